@@ -1,0 +1,6 @@
+"""Density estimation by aggregating KDEs over neighbourhoods of their level sets."""
+
+from aggkde.aggregated import AggregatedKDE
+from aggkde.kde import KDE
+
+__all__ = ["KDE", "AggregatedKDE"]

@@ -1,0 +1,128 @@
+"""Range counts in level space: the weight of the points on which enough estimators agree.
+
+Levels are float32 and membership is always |level - query| < ε in float32. Rounding is monotone,
+so testing a whole box gives the same answer as testing each point in it.
+"""
+
+import numpy as np
+
+from aggkde.arrays import Array
+from aggkde.engine.compiled import aligned, compiled, in_chunks, inlined
+from aggkde.engine.tree import LEAF, Tree
+
+
+def weight_in_balls(tree: Tree, queries: Array, epsilon: np.float32, votes: int) -> Array:
+    """The weight inside each query's ball, as (queries,)."""
+    out = np.empty(len(queries))
+    in_chunks(
+        lambda rows: _count(tree, queries[rows], epsilon, votes, out[rows]),
+        len(queries),
+        min(len(tree.order), 8192),
+    )
+    return out
+
+
+def weight_in_all_balls(tree: Tree, queries: Array, epsilons: Array) -> Array:
+    """The same for 1..M votes and rising `epsilons` in one pass, as (queries, M, epsilons)."""
+    out = np.zeros((*queries.shape, len(epsilons)))
+    in_chunks(
+        lambda rows: _sweep(tree, queries[rows], epsilons, out[rows]), len(queries), len(tree.order)
+    )
+    return out
+
+
+@compiled
+def _count(tree: Tree, queries: Array, epsilon: np.float32, votes: int, out: Array) -> None:
+    blocks, weights, low, high = tree.blocks, tree.weights, tree.low, tree.high
+    first_leaf, leaves, total = tree.first_leaf, tree.leaves, tree.total
+    agreeing = aligned(np.empty(2 * LEAF, np.int32), LEAF)
+    for row in range(len(queries)):
+        inside, branch = 0.0, 0
+        while branch < len(leaves):
+            possible = certain = 0
+            for m in range(queries.shape[1]):
+                below, above = low[branch, m] - queries[row, m], high[branch, m] - queries[row, m]
+                possible += (below < epsilon) & (above > -epsilon)
+                certain += (below > -epsilon) & (above < epsilon)
+            if certain >= votes:
+                inside += total[branch]
+            if certain >= votes or possible < votes:
+                branch += 2 * leaves[branch] - 1
+                continue
+            if leaves[branch] == 1:
+                leaf = first_leaf[branch]
+                agreeing[:] = 0
+                for m in range(queries.shape[1]):
+                    level = queries[row, m]
+                    for i in range(LEAF):
+                        agreeing[i] += np.int32(abs(blocks[leaf, m, i] - level) < epsilon)
+                for i in range(LEAF):
+                    inside += weights[leaf, i] * (agreeing[i] >= votes)
+            branch += 1
+        out[row] = inside
+
+
+@compiled
+def _sweep(tree: Tree, queries: Array, epsilons: Array, out: Array) -> None:
+    """A point is in the ball of v votes once ε passes its v-th smallest level difference."""
+    blocks, weights, low, high = tree.blocks, tree.weights, tree.low, tree.high
+    first_leaf, leaves, total = tree.first_leaf, tree.leaves, tree.total
+    estimators, steps = queries.shape[1], len(epsilons)
+    size = estimators * LEAF
+    gaps = aligned(np.empty(size + LEAF, np.float32), size).reshape(estimators, LEAF)
+    # At how many of the epsilons a box is still wholly outside, and still partly outside.
+    outside, partly = np.empty(estimators, np.int64), np.empty(estimators, np.int64)
+    joining = np.empty((estimators, steps + 1))
+    for row in range(len(queries)):
+        joining[:] = 0.0
+        branch = 0
+        while branch < len(leaves):
+            settled = True
+            for m in range(estimators):
+                below, above = low[branch, m] - queries[row, m], high[branch, m] - queries[row, m]
+                _insert(outside, m, _reached(epsilons, max(below, -above)))
+                _insert(partly, m, _reached(epsilons, max(-below, above)))
+            for v in range(estimators):
+                settled &= outside[v] == partly[v]
+            if not settled and leaves[branch] > 1:
+                branch += 1
+                continue
+            if not settled:
+                leaf = first_leaf[branch]
+                for m in range(estimators):
+                    level = queries[row, m]
+                    for i in range(LEAF):
+                        gaps[m, i] = abs(blocks[leaf, m, i] - level)
+                    for v in range(m, 0, -1):
+                        for i in range(LEAF):
+                            one, other = gaps[v - 1, i], gaps[v, i]
+                            gaps[v - 1, i], gaps[v, i] = min(one, other), max(one, other)
+                for v in range(estimators):
+                    for step in range(outside[v], partly[v]):
+                        inside, epsilon = 0.0, epsilons[step]
+                        for i in range(LEAF):
+                            inside += weights[leaf, i] * (gaps[v, i] < epsilon)
+                        out[row, v, step] += inside
+            for v in range(estimators):
+                joining[v, partly[v]] += total[branch]
+            branch += 2 * leaves[branch] - 1
+        for v in range(estimators):
+            joined = 0.0
+            for step in range(steps):
+                joined += joining[v, step]
+                out[row, v, step] += joined
+
+
+@inlined
+def _reached(epsilons: Array, gap: np.float32) -> int:
+    count = 0
+    for step in range(len(epsilons)):
+        count += epsilons[step] <= gap
+    return count
+
+
+@inlined
+def _insert(ordered: Array, size: int, value: int) -> None:
+    for place in range(size):
+        ordered[place], value = min(ordered[place], value), max(ordered[place], value)
+    ordered[size] = value

@@ -1,0 +1,95 @@
+"""Sums of a radial kernel over a tree of points, at several widths in one pass."""
+
+import numpy as np
+
+from aggkde.arrays import Array
+from aggkde.engine.compiled import aligned, compiled, exp2, in_chunks, inlined
+from aggkde.engine.tree import LEAF, Tree, box_distance, fill_distances
+
+GAUSSIAN, TRIANGULAR = -1, -2  # other profiles are (1 - r²) to the power 0, 1, 2 or 3
+NEGLIGIBLE = 36.0  # a Gaussian term this much further (in r²) than the nearest is e^-18 of it
+
+
+def log_kernel_sums(
+    tree: Tree, queries: Array, widths: Array, profile: int, horizon: float = np.inf
+) -> Array:
+    """log Σ_i w_i·profile(|q - x_i| / width), as (queries, widths).
+
+    Gaussian terms are taken relative to the nearest point, so far tails keep their relative
+    accuracy. Points further than `horizon` may be ignored. A query's result does not depend on
+    the other queries.
+    """
+    out = np.empty((len(queries), len(widths)))
+    in_chunks(
+        lambda rows: _log_sums(tree, queries[rows], widths, profile, horizon**2, out[rows]),
+        len(queries),
+        len(tree.order) * len(widths),
+    )
+    return out
+
+
+@compiled
+def _log_sums(
+    tree: Tree, queries: Array, widths: Array, profile: int, horizon: float, out: Array
+) -> None:
+    blocks, weights, low, high = tree.blocks, tree.weights, tree.low, tree.high
+    first_leaf, leaves = tree.first_leaf, tree.leaves
+    squared = aligned(np.empty(2 * LEAF, np.float32), LEAF)
+    stack, stack_distance = np.empty(64, np.int64), np.empty(64)
+    sums = np.empty(len(widths))
+    widest = 0.0
+    for width in widths:
+        widest = max(widest, width * width)
+    for row in range(len(queries)):
+        sums[:] = 0.0
+        nearest = 3e38 if profile == GAUSSIAN else 0.0
+        reach = NEGLIGIBLE * widest if profile == GAUSSIAN else widest
+        stack[0], stack_distance[0], depth = 0, box_distance(low, high, 0, queries, row), 1
+        while depth:
+            depth -= 1
+            branch = stack[depth]
+            if stack_distance[depth] > min(nearest + reach, horizon):
+                continue
+            if leaves[branch] > 1:
+                near, far = branch + 1, branch + 2 * (leaves[branch] // 2)
+                to_near = box_distance(low, high, near, queries, row)
+                to_far = box_distance(low, high, far, queries, row)
+                if to_far < to_near:
+                    near, far, to_near, to_far = far, near, to_far, to_near
+                stack[depth], stack_distance[depth] = far, to_far
+                stack[depth + 1], stack_distance[depth + 1] = near, to_near
+                depth += 2
+                continue
+            leaf = first_leaf[branch]
+            least = fill_distances(squared, blocks, leaf, queries, row)
+            if profile != GAUSSIAN:
+                for m in range(len(widths)):
+                    sums[m] += _compact_sum(squared, weights, leaf, widths[m], profile)
+                continue
+            if least < nearest:
+                for m in range(len(widths)):
+                    if sums[m]:
+                        sums[m] *= np.exp(0.5 * (least - nearest) / widths[m] ** 2)
+                nearest = least
+            for m in range(len(widths)):
+                rate = np.float32(-0.5 * np.log2(np.e) / widths[m] ** 2)
+                total, shift = np.float32(0), np.float32(nearest)
+                for i in range(LEAF):
+                    exponent = max((squared[i] - shift) * rate, np.float32(-60))
+                    total += weights[leaf, i] * exp2(exponent)
+                sums[m] += total
+        for m in range(len(widths)):
+            out[row, m] = np.log(sums[m]) - 0.5 * nearest / widths[m] ** 2
+
+
+@inlined
+def _compact_sum(squared: Array, weights: Array, leaf: int, width: float, profile: int) -> float:
+    shrink, total, one = np.float32(1 / width**2), np.float32(0), np.float32(1)
+    for i in range(LEAF):
+        inside = max(one - squared[i] * shrink, np.float32(0))
+        height = inside if profile >= 1 else np.float32(inside > 0)
+        height *= (inside if profile >= 2 else one) * (inside if profile == 3 else one)
+        if profile == TRIANGULAR:
+            height = inside / (one + np.sqrt(squared[i] * shrink))
+        total += weights[leaf, i] * height
+    return float(total)

@@ -1,0 +1,93 @@
+"""Weighted nodes for volumes and integrals, placed where a smoothed sample has mass."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import ndtri
+from scipy.stats import qmc
+
+from aggkde.arrays import Array
+from aggkde.bounds import Box
+from aggkde.engine.cells import halve_cells
+from aggkde.sample import Sample
+from aggkde.smoother import Smoother
+
+# Multiples of the bandwidth, and each one's share of the draws. The wide ones reach the tails.
+CELL_GUIDES = {1.0: 8, 2.0: 5, 4.0: 2, 12.0: 1}
+PROPOSALS = {1.0: 12, 2.0: 3, 5.0: 1}
+MOST_CENTRES = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Nodes:
+    points: Array  # (N, d)
+    volumes: Array  # (N,) what each stands for
+    empty_volume: float  # the rest of the box, far from all the data; infinite if it is open
+
+    def integrate(self, values: Array) -> Array:
+        """∫ of a function that vanishes far from the data, from its (N, ...) values."""
+        return np.einsum("i,i...->...", self.volumes, values)
+
+
+def default_node_count(d: int) -> int:
+    return 2**15 if d <= 2 else 2**16
+
+
+def place_nodes(sample: Sample, matrix: Array, box: Box, count: int, seed: int = 0) -> Nodes:
+    """About `count` nodes (a power of 2) in `box`, for a KDE with Gaussian bandwidth `matrix`."""
+    if sample.dimension <= 2:
+        return _one_node_a_cell(sample, matrix, box, count, seed)
+    return _importance_sample(sample, matrix, box, count, seed)
+
+
+@lru_cache(maxsize=8)
+def sobol(count: int, d: int, seed: int) -> Array:
+    """(count, d) scrambled Sobol points, strictly inside the unit cube. Shared: read only."""
+    points = qmc.Sobol(d, rng=seed).random(count) + 2.0**-31
+    points.flags.writeable = False
+    return points
+
+
+@lru_cache(maxsize=8)
+def _sobol_normals(count: int, d: int, seed: int) -> Array:
+    return ndtri(sobol(count, d, seed))
+
+
+def _draws(sample: Sample, matrix: Array, shares: dict[float, int], count: int, seed: int) -> Array:
+    offsets = _sobol_normals(count, sample.dimension, seed) @ np.linalg.cholesky(matrix).T
+    sizes = np.array(list(shares.values())) * count // sum(shares.values())
+    centres = np.concatenate([sample.spread_over(size) for size in sizes])
+    return centres + offsets * np.repeat(list(shares), sizes)[:, None]
+
+
+def _one_node_a_cell(sample: Sample, matrix: Array, box: Box, count: int, seed: int) -> Nodes:
+    """Cut the region around the data into cells, small where it is dense: volumes are exact."""
+    widths = np.sqrt(np.diag(matrix))
+    least, most = np.array([(column.min(), column.max()) for column in sample.points.T]).T
+    margin = 64 * widths
+    region = Box(np.maximum(least - margin, box.low), np.minimum(most + margin, box.high))
+    guides = _draws(sample, matrix, CELL_GUIDES, 4 * count, seed)
+    guides = guides.compress(region.contains(guides), axis=0)
+    low, high = halve_cells(guides, region.low, region.high, widths, 6)
+    place = 0.5 if seed == 0 else np.random.default_rng(seed).random(low.shape)
+    empty = max(box.volume - region.volume, 0.0)
+    return Nodes(low + place * (high - low), np.prod(high - low, axis=1), empty)
+
+
+def _importance_sample(sample: Sample, matrix: Array, box: Box, count: int, seed: int) -> Nodes:
+    """Above two dimensions cells are mostly empty, so draw from a wider KDE and weight by it."""
+    d, centres = sample.dimension, sample.thinned(MOST_CENTRES)
+    matrix = matrix * (sample.effective_size / centres.effective_size) ** (2 / (d + 4))
+    points = _draws(centres, matrix, PROPOSALS, count, seed)
+    points = points[box.contains(points)]
+    bounded = np.isfinite(box.volume)
+    even = count // 8 if bounded else 0
+    if bounded:
+        points = np.concatenate([points, box.low + sobol(even, d, seed + 1) * (box.high - box.low)])
+    sizes = np.array(list(PROPOSALS.values())) * count / sum(PROPOSALS.values())
+    proposal = Smoother(centres, matrix, factors=list(PROPOSALS)).density(points)
+    volumes = 1 / (proposal @ sizes + even / box.volume)
+    if bounded:
+        return Nodes(points, volumes * box.volume / volumes.sum(), 0.0)
+    return Nodes(points, volumes, np.inf)
