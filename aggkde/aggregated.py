@@ -121,7 +121,7 @@ class AggregatedKDE(DensityEstimator):
         return copy.copy(self).set_params(epsilon=epsilon, eta=eta)
 
     def levels(self, Y: Any) -> Array:
-        """(m, M): each f_m at each row of `Y`. The one costly step, and the same for any ε and η."""
+        """(m, M): each f_m at each row of `Y`. The costly step, and the same for any ε and η."""
         points = self._queries(Y)
         return self.base_.ensemble.levels(points)
 
@@ -153,7 +153,7 @@ class AggregatedKDE(DensityEstimator):
         )  # fmt: skip
 
     def automatic_epsilon(self) -> float:
-        """The published rule: the ε that brings f_agg nearest to f̄, the all-data mean of the f_m."""
+        """The published rule: the ε that brings f_agg nearest to f̄, the all-data mean of f_m."""
         return self._remembered(
             ("epsilon", self.votes_),
             lambda: self._nearest_epsilon(self._remembered("mean", self._all_data_mean)),

@@ -15,7 +15,7 @@ SHAPES = ("isotropic", "diagonal", "full")
 
 
 def bandwidth_matrix(bandwidth: Any, shape: str, kernel: Kernel, sample: Sample) -> Array:
-    """H for `kernel`. A rule needs a merged sample; it chooses for the Gaussian, and is rescaled."""
+    """H for `kernel`. A rule needs a merged sample; it chooses for a Gaussian, then rescales."""
     if shape not in SHAPES:
         raise ValueError(f"shape must be one of {', '.join(SHAPES)}; got {shape!r}.")
     if not isinstance(bandwidth, str):

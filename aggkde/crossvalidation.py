@@ -30,8 +30,8 @@ class CrossValidation:
         shrink = (sample.effective_size / merged.effective_size) ** (1 / (merged.dimension + 4))
         rounding = find_rounding(sample)
         # A point mass has no width to learn, and would drag the bandwidth to zero.
-        spread_out = ~on_point_mass(sample).any(axis=1)
-        if 10 <= spread_out.sum() < len(sample):
+        spread_out = np.flatnonzero(~on_point_mass(sample).any(axis=1))
+        if 10 <= len(spread_out) < len(sample):
             sample = sample.subset(spread_out)
         return cls(sample, rounding, rule, shrink)
 

@@ -15,7 +15,7 @@ from aggkde.smoother import Smoother
 
 # Multiples of the bandwidth, and each one's share of the draws. The wide ones reach the tails.
 CELL_GUIDES = {1.0: 8, 2.0: 5, 4.0: 2, 12.0: 1}
-PROPOSALS = {1.0: 12, 2.0: 3, 5.0: 1}
+PROPOSALS = {1.0: 26, 2.0: 5, 5.0: 1}
 MOST_CENTRES = 4096
 
 
@@ -36,9 +36,17 @@ def default_node_count(d: int) -> int:
 
 def place_nodes(sample: Sample, matrix: Array, box: Box, count: int, seed: int = 0) -> Nodes:
     """About `count` nodes (a power of 2) in `box`, for a KDE with Gaussian bandwidth `matrix`."""
-    if sample.dimension <= 2:
-        return _one_node_a_cell(sample, matrix, box, count, seed)
-    return _importance_sample(sample, matrix, box, count, seed)
+    d, centres = sample.dimension, sample.thinned(MOST_CENTRES)
+    matrix = matrix * (sample.effective_size / centres.effective_size) ** (2 / (d + 4))
+    # Balls are smallest at the peaks, where an error also costs most, so half the nodes go there.
+    heights = Smoother(centres, matrix).density(centres.points)[:, 0]
+    favour = (heights / heights.max()) ** 2
+    centres = Sample.of(centres.points, centres.weights * (1 + favour / (centres.weights @ favour)))
+    if d <= 2:
+        return _one_node_a_cell(
+            centres, matrix, _surroundings(sample, matrix, box), box, count, seed
+        )
+    return _importance_sample(centres, matrix, box, count, seed)
 
 
 @lru_cache(maxsize=8)
@@ -61,24 +69,28 @@ def _draws(sample: Sample, matrix: Array, shares: dict[float, int], count: int, 
     return centres + offsets * np.repeat(list(shares), sizes)[:, None]
 
 
-def _one_node_a_cell(sample: Sample, matrix: Array, box: Box, count: int, seed: int) -> Nodes:
-    """Cut the region around the data into cells, small where it is dense: volumes are exact."""
-    widths = np.sqrt(np.diag(matrix))
+def _surroundings(sample: Sample, matrix: Array, box: Box) -> Box:
+    """The part of `box` outside which every KDE of the sample is zero, to any precision."""
     least, most = np.array([(column.min(), column.max()) for column in sample.points.T]).T
-    margin = 64 * widths
-    region = Box(np.maximum(least - margin, box.low), np.minimum(most + margin, box.high))
+    margin = 64 * np.sqrt(np.diag(matrix))
+    return Box(np.maximum(least - margin, box.low), np.minimum(most + margin, box.high))
+
+
+def _one_node_a_cell(
+    sample: Sample, matrix: Array, region: Box, box: Box, count: int, seed: int
+) -> Nodes:
+    """Cut `region` into cells, small where the sample is dense, so that volumes are exact."""
     guides = _draws(sample, matrix, CELL_GUIDES, 4 * count, seed)
     guides = guides.compress(region.contains(guides), axis=0)
-    low, high = halve_cells(guides, region.low, region.high, widths, 6)
+    low, high = halve_cells(guides, region.low, region.high, np.sqrt(np.diag(matrix)), 5)
     place = 0.5 if seed == 0 else np.random.default_rng(seed).random(low.shape)
     empty = max(box.volume - region.volume, 0.0)
     return Nodes(low + place * (high - low), np.prod(high - low, axis=1), empty)
 
 
-def _importance_sample(sample: Sample, matrix: Array, box: Box, count: int, seed: int) -> Nodes:
+def _importance_sample(centres: Sample, matrix: Array, box: Box, count: int, seed: int) -> Nodes:
     """Above two dimensions cells are mostly empty, so draw from a wider KDE and weight by it."""
-    d, centres = sample.dimension, sample.thinned(MOST_CENTRES)
-    matrix = matrix * (sample.effective_size / centres.effective_size) ** (2 / (d + 4))
+    d = centres.dimension
     points = _draws(centres, matrix, PROPOSALS, count, seed)
     points = points[box.contains(points)]
     bounded = np.isfinite(box.volume)

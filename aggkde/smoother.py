@@ -127,5 +127,5 @@ class Smoother:
             sides = [np.exp(-2 * (np.pi * width * side) ** 2) for side in frequencies]
             return np.outer(*sides) if len(sides) == 2 else sides[0]
         offsets = np.meshgrid(*(fft.fftfreq(side) * side for side in shape), indexing="ij")
-        heights = self.kernel.height(sum(np.square(offsets)) / width**2)
+        heights = self.kernel.height(np.square(offsets).sum(axis=0) / width**2)
         return fft.rfftn(heights / heights.sum()).real

@@ -36,7 +36,7 @@ def in_chunks(work: Callable[[slice], object], rows: int, cost_per_row: float) -
     with ThreadPoolExecutor(THREADS) as pool:
         done = pool.map(work, chunks)
         if cost > WORTH_A_BAR:
-            done = iter(tqdm(done, "aggkde", len(chunks), leave=False, delay=2))
+            done = iter(tqdm(done, "aggkde", len(chunks), leave=False, delay=2, disable=None))
         list(done)
 
 
