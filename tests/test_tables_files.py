@@ -68,6 +68,11 @@ def test_workbook_with_empty_sheet_cover_title_and_typed_numbers():
             read_table(content, sheet=sheet)
 
 
+def test_numbers_in_a_text_column_of_a_workbook_stay_as_typed():
+    content = workbook(s=[["v", "x"], ["a", 1], [1.5, 2], ["b", 3], ["c", 4]])
+    assert read_table(content)["v"].tolist() == ["a", "1.5", "b", "c"]
+
+
 def test_parquet():
     content = parquet(
         {

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,6 +16,7 @@ from .spelling import EXACT
 
 Cells: TypeAlias = pa.ChunkedArray
 _PROBE = 500
+_DIGIT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d|[01]?\d\.(19|20)\d\d")
 _TWO_WAYS = r"^[-+]?[1-9]\d?\d?[.,]\d\d\d$"
 
 
@@ -54,7 +54,7 @@ def typed_frame(
         decimal="".join(sorted({m for n in numeric.values() for m in n.marks}))[::-1] or ".",
         thousands="".join(sorted({m for n in numeric.values() for m in n.thousands})),
         units={name: n.unit for name, n in numeric.items() if n.unit},
-        strays={name: n.strays for name, n in numeric.items() if n.strays},
+        strays={name: dict(n.strays) for name, n in numeric.items() if n.strays},
     )
 
 
@@ -78,7 +78,8 @@ def _without(cells: Cells, spellings: tuple[str, ...]) -> Cells:
 def _probe(cells: Cells) -> list[str]:
     """Filled cells from all along the column."""
     filled = cells.drop_null()
-    return filled.take(np.arange(0, len(filled), len(filled) // _PROBE + 1)).to_pylist()
+    starts = range(0, len(filled), max(10, len(filled) * 10 // _PROBE))
+    return [cell for start in starts for cell in filled[start : start + 10].to_pylist()]
 
 
 def _counts(cells: Cells) -> Counter[str]:
@@ -105,13 +106,17 @@ def _numbers(name: str, cells: Cells) -> _Numbers | None:
         return _Numbers(cells.cast(pa.float64()), set())
     if 3 * sum(spelling.kind(cell) == "number" for cell in probe) < len(probe):
         return None
-    if re.search("(?i)dat[eu]|day|time", name) and all(
-        re.fullmatch(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d", cell) for cell in probe
-    ):
+    if re.search("(?i)dat[eu]|day|time|month", name) and all(map(_DIGIT_DATE.fullmatch, probe)):
         return None
     with suppress(pa.ArrowInvalid):
         pa.array(probe).cast(pa.float64())  # a cast is slow to fail on a long column
         return _plain_numbers(cells)
+    with suppress(pa.ArrowInvalid):
+        pa.array([cell.replace(",", ".") for cell in probe]).cast(pa.float64())
+        if not _any(cells, r"\."):
+            numbers = _plain_numbers(pc.replace_substring(cells, ",", "."))
+            if numbers and numbers.marks:
+                return replace(numbers, marks={","})
     return _spelled_numbers(cells)
 
 
@@ -136,6 +141,8 @@ def _doubtful(cells: Cells) -> Cells | None:
 
 def _spelled_numbers(cells: Cells) -> _Numbers | None:
     """Numbers as people write them, with marks, signs, units and a few stray words."""
+    if pc.any(wide := _has(cells, "^[０-９．，－]+$")).as_py():
+        cells = pc.if_else(wide, pc.utf8_normalize(cells, "NFKC"), cells)
     parts = pc.extract_regex(cells, spelling.NUMBER)
     sign, before, inner, digits, minus, after = parts.flatten()
     units = pc.binary_join_element_wise(before, after, "")

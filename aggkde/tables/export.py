@@ -40,6 +40,8 @@ def write_csv(frame: pd.DataFrame, file: Destination | None = None) -> bytes | N
 
 
 def _cells(column: pd.Series) -> pa.Array:
+    if column.dtype == object:
+        column = column.map(str, na_action="ignore")
     if column.dtype.kind not in "iuf":
         return _defused(pa.array(column.astype("string"), pa.string()))
     cells = pa.array(column, from_pandas=True)

@@ -10,13 +10,13 @@ from typing import Final, Literal, NamedTuple
 import pyarrow as pa
 
 from .limits import check_limits
-from .spelling import UNIT, VALUES, Kind, kind
+from .spelling import MISSING_NUMBER, UNIT, VALUES, Kind, kind
 
 NO_HEADER: Final = "none"
 HeaderRow = int | Literal["none"] | None
 
 NOTE = re.compile(
-    r"(?i)#(?![a-z/0]+[!?]$)|[*©]|```|[-=]{3}|\(\d+ rows?|[^\d:]+:(\s|$)|(sources?|notes?|end)\b"
+    r"(?i)#(?![a-z/0]+[!?]$)|[*©]|```|[-=]{3}|\(\d+ rows?|[^\d:]+:(\s|$)|(sources?|notes?|end of)\b"
 )
 _UNIT = re.compile(rf"[(\[].*[)\]]|units?|{UNIT}")
 
@@ -45,7 +45,7 @@ def first_rows(rows: Iterable[Row]) -> list[Row]:
     for line, cells in islice(rows, 1000):
         head.append(Row(line, [cell.strip(" \t\n\u00a0") for cell in cells]))
         size += len(cells)
-        if size > 10_000 and len(head) >= 20:
+        if size > 4_000 and len(head) >= 20:
             break
     return head
 
@@ -75,7 +75,8 @@ def find_layout(head: list[Row], header_row: HeaderRow, *, spaced: bool = False)
     above = [row for row in head if data is None or row.line < data.line]
     header = given[0] if given else None
     if header_row is None:
-        header = _header(above, width, kinds)
+        double_spaced = len(head) > 2 and all(b.line > a.line + 1 for a, b in pairwise(head))
+        header = _header(above, width, kinds, double_spaced)
         if data and _has_numbers_for_names(data, full) and not _fills(header, width):
             header = data
     if header:
@@ -91,6 +92,8 @@ def find_layout(head: list[Row], header_row: HeaderRow, *, spaced: bool = False)
             _refuse_misfit(last[0], width)
     if not body:
         raise ValueError("The file has a header but no rows of data.")
+    if header_row is None and header and kinds and not double_spaced:
+        _refuse_second_table(head, header, body)
     used = header.line if header else None
     skipped = [str(row) for row in head if row.line < body[0].line and row.line != used]
     return Layout(width, body[0].line, header, skipped)
@@ -131,10 +134,17 @@ def _fills(header: Row | None, width: int) -> bool:
 
 def _uncommented(row: Row) -> Row:
     """NumPy and gnuplot write the header as a comment."""
-    return Row(row.line, [re.sub(r"^# +", "", row.cells[0]), *row.cells[1:]])
+    return Row(row.line, [re.sub(r"^# +(?!of )", "", row.cells[0]), *row.cells[1:]])
 
 
-def _header(above: list[Row], width: int, kinds: dict[int, Kind]) -> Row | None:
+def _only_names(row: Row) -> bool:
+    names = list(filter(None, row.cells))
+    return len(set(names)) == len(names) and all(kind(name) == "word" for name in names)
+
+
+def _header(
+    above: list[Row], width: int, kinds: dict[int, Kind], double_spaced: bool
+) -> Row | None:
     """The fullest row above the data that has words over columns of values."""
     best = None
     for row in above:
@@ -147,14 +157,19 @@ def _header(above: list[Row], width: int, kinds: dict[int, Kind]) -> Row | None:
             continue
         if best is None or _filled(row) > _filled(best):
             best = row
-        elif _filled(row) == _filled(best) and kinds:
+        elif _filled(row) == _filled(best) and kinds and _only_names(row):
             # The lower of two is the header, unless it may be units, or data with a stray word.
-            apart = row.line > best.line + 1 or NOTE.match(best.cells[0])
-            titled = width == 1 and best.cells[0].count(" ") > 1
-            if apart or titled or (len(kinds) > 1 and not any(map(_UNIT.fullmatch, row.cells))):
+            apart = (row.line > best.line + 1 and not double_spaced) or NOTE.match(best.cells[0])
+            titled = width == 1 and " " in best.cells[0] and " " not in row.cells[0]
+            if apart or ((titled or len(kinds) > 1) and not any(map(_UNIT.fullmatch, row.cells))):
                 best = row
     # One cell over several columns is a title, unless the others are unnamed row labels.
-    if best and width > 1 and not any(best.cells[1:]) and len(best.cells) + width > 3:
+    if (
+        best
+        and (any(kinds) or width > 2)
+        and not any(best.cells[1:])
+        and len(best.cells) + width > 3
+    ):
         return None
     return best
 
@@ -176,9 +191,10 @@ def _has_numbers_for_names(row: Row, full: list[Row]) -> bool:
         return False
     under = [cells[i] for cells in rest for i, name in enumerate(row.cells) if name.isdigit()]
     if all(1800 <= name <= 2100 for name in names):
-        alike = sum(bool(re.fullmatch(r"[12]\d\d\d", cell)) for cell in under)
-        close = len(names) > 1 and all(abs(b - a) <= 10 for a, b in pairwise(names))
-        return not series(rest[0]) if close and alike else not alike
+        if not any(re.fullmatch(r"\d{3,5}", cell) for cell in under):
+            return len(names) > 1 or "word" in map(kind, row.cells)
+        close = len(names) > 1 and all(b - a <= 10 for a, b in pairwise(names))
+        return close and not any(1800 <= number <= 2100 for number in series(rest[0]))
     fractions = 2 * sum(bool(re.search(r"[.,]\d", cell)) for cell in under) > len(under)
     labelled = len(names) >= 3 and kind(row.cells[0]) != "number"
     return fractions and (labelled or names == list(range(len(names))))
@@ -190,10 +206,11 @@ def _is_rule(row: Row) -> bool:
 
 def _is_under_header(row: Row, kinds: dict[int, Kind]) -> bool:
     """Whether a row is a rule or gives units."""
-    if _is_rule(row):
+    if _is_rule(row) or (_filled(row) > 1 and set(row.cells) <= {"", "-"}):
         return True
     suit, other = _tally(row, kinds)
-    return not suit and (other > 1 or (other == 1 and any(map(_UNIT.fullmatch, row.cells))))
+    words = {row.cells[index] for index in kinds if index < len(row.cells)} - set(MISSING_NUMBER)
+    return not suit and other > 0 and (len(words) > 1 or any(map(_UNIT.fullmatch, row.cells)))
 
 
 def _fitted(header: Row, body: list[Row], width: int, spaced: bool) -> Row | None:
@@ -222,6 +239,28 @@ def _refuse_misfit(row: Row, width: int) -> None:
         )
 
 
+def _refuse_second_table(head: list[Row], header: Row, body: list[Row]) -> None:
+    """Rows of numbers above the header, or new names after a gap below it."""
+    above = [
+        r for r in head if r.line < header.line and _filled(r) > 1 and kind(r.cells[0]) in VALUES
+    ]
+    lines = [above[0].line] if len(above) > 1 else []
+    for before, row, after in zip(body, body[1:], body[2:], strict=False):
+        named = _only_names(row) and _filled(row) == len(header.cells) > 1
+        if (
+            row.line > before.line + 1
+            and named
+            and row.cells != header.cells
+            and not _only_names(after)
+        ):
+            lines.append(row.line)
+    if lines:
+        raise ValueError(
+            f"There seem to be two tables, at lines {header.line} and {lines[0]}. "
+            "Keep one in the file, or set the header row."
+        )
+
+
 def _headless_body(head: list[Row], width: int, kinds: dict[int, Kind]) -> list[Row]:
     for index, row in enumerate(head):
         fits = len(row.cells) == width and _filled(row) >= min(width, 2)
@@ -235,12 +274,14 @@ def gather(rows: Iterable[Row], layout: Layout) -> pa.Table:
     data = _data_rows(rows, layout)
     names = [str(index) for index in range(layout.width)]
     batches, count = [], 0
-    while batch := list(islice(data, 100_000 // layout.width)):
+    while batch := list(islice(data, max(200, 2_000 // layout.width))):
         count += len(batch)
         check_limits(rows=count)
         columns = [pa.array(cells, pa.string()) for cells in zip(*batch, strict=True)]
         batches.append(pa.record_batch(columns, names))
-    return pa.Table.from_batches(batches, pa.schema(dict.fromkeys(names, pa.string())))
+    return pa.Table.from_batches(
+        batches, pa.schema(dict.fromkeys(names, pa.string()))
+    ).combine_chunks()
 
 
 def _data_rows(rows: Iterable[Row], layout: Layout) -> Iterator[list[str]]:

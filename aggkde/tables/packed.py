@@ -30,7 +30,7 @@ def read_workbook(
             sheet = _first_table(book)
         elif sheet not in book.sheet_names:
             raise ValueError(f"There is no sheet {sheet!r}; the sheets are {book.sheet_names}.")
-        cells = book.get_sheet_by_name(sheet)
+        cells = book.get_sheet_by_name(sheet, load_merged_cells=False)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, CalamineError) as error:
         raise ValueError(f"The file is a damaged xlsx or zip archive: {error}.") from None
     head = first_rows(_rows(cells))
@@ -56,7 +56,7 @@ def _check_workbook(archive: zipfile.ZipFile) -> None:
         if b"sheetData" not in xml:
             continue
         columns, rows = set(), set()
-        for cell in re.finditer(rb"""c\b[^<>]*? r=["']([A-Z]+)(\d+)[^<>/]*>""", xml):
+        for cell in re.finditer(rb"""<(?:\w+:)?c\b[^<>]*?\sr=["']([A-Z]+)(\d+)[^<>/]*>""", xml):
             columns.add(cell[1])
             rows.add(cell[2])
         numbers = [reduce(lambda n, letter: 26 * n + letter - 64, c, 0) for c in columns]
@@ -72,7 +72,7 @@ def _first_table(book: CalamineWorkbook) -> str:
     """The first visible sheet with several rows of numbers, or else the one with most."""
 
     def numeric_rows(name: str) -> tuple[int, bool]:
-        head = first_rows(_rows(book.get_sheet_by_name(name)))
+        head = first_rows(_rows(book.get_sheet_by_name(name, load_merged_cells=False)))
         return sum("number" in map(kind, row.cells) for row in head), bool(head)
 
     counts = {}
@@ -112,8 +112,9 @@ def read_parquet(raw: bytes) -> pa.Table:
         paths = sorted({c.path_in_schema for c in chunks if c.physical_type == "BYTE_ARRAY"})
         table = pq.ParquetFile(pa.BufferReader(raw), read_dictionary=paths).read()
         check_limits(unpacked=sum(_size(part) for cells in table.columns for part in cells.chunks))
+        table.validate(full=True)
         return pa.table([_plain(cells) for cells in table.columns], table.column_names)
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, KeyError, UnicodeError) as error:
         cause = " ".join(str(error).split())
         raise ValueError(f"The file is a damaged Parquet file: {cause}") from None
 

@@ -8,12 +8,13 @@ from contextlib import suppress
 from itertools import islice
 
 import charset_normalizer
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
 from .layout import HeaderRow, Layout, Row, find_layout, first_rows, gather, usual_width
-from .limits import MAX_COLUMNS, check_limits
+from .limits import MAX_COLUMNS, MAX_ROWS, check_limits
 from .reading import ALIGNED, ONE_COLUMN, SEPARATORS, Reading
 from .spelling import VALUES, kind
 
@@ -25,12 +26,15 @@ _LONGEST_LINE = 2**20
 def read_text(
     raw: bytes, separator: str | None, header_row: HeaderRow
 ) -> tuple[pa.Table, Layout, Reading]:
+    # Refuse early, with margins for titles, empty lines and line breaks in cells.
+    lines = int(np.count_nonzero(np.frombuffer(raw, "u1") == ord("\n")))
+    check_limits(rows=lines // 3)
     data, encoding = _as_utf8(raw)
     if declared := re.match(rb'"?sep=([^\n])"?[,;\t ]*\n', data, re.IGNORECASE):
         separator = separator or declared[1].decode()
         data = data[declared.end() - 1 :]
-    # Refuse before parsing; the margin is for empty lines and line breaks in cells.
-    check_limits(rows=data.count(b"\n") // 3)
+    if lines > MAX_ROWS:
+        check_limits(rows=data.count(b"\n") - 1000 - 2 * data.count(b"\n\n") - data.count(b'"'))
     separator = separator or _find_separator(data, header_row)
     head = first_rows(_rows(data, separator))
     layout = find_layout(head, header_row, spaced=separator in (" ", ALIGNED))
@@ -115,7 +119,7 @@ def _find_separator(data: bytes, header_row: HeaderRow) -> str:
         if errors:
             raise errors[0]
         return ONE_COLUMN
-    if best in ", " and _is_one_column(heads.get(ONE_COLUMN, []), best, header_row):
+    if best in ", " and _is_one_column(heads.get(ONE_COLUMN, []), best):
         return ONE_COLUMN
     return best
 
@@ -134,7 +138,7 @@ def _score(head: list[Row], width: int, spaced: bool) -> float:
     return agreement + whole / max(digits, 1) - 0.05 * spaced
 
 
-def _is_one_column(lines: list[Row], separator: str, header_row: HeaderRow) -> bool:
+def _is_one_column(lines: list[Row], separator: str) -> bool:
     """Whether the commas or spaces lie inside the values of one column: 1,5 or 1 500."""
     texts = [row.cells[0] for row in lines]
     start = next((i for i, text in enumerate(texts) if kind(text) in VALUES), len(texts))
@@ -170,7 +174,7 @@ def _regular_table(data: bytes, separator: str, layout: Layout) -> pa.Table | No
     if (
         quoted
         and separator != " "
-        and re.search(b'(?m)(^|%b) +"' % re.escape(delimiter.encode()), data)
+        and any(f'{s} "'.encode() in data for s in (delimiter, " ", "\n"))
     ):
         return None
     offset = sum(map(len, islice(io.BytesIO(data), layout.start - 1)))
