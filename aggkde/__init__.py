@@ -1,6 +1,7 @@
 """Density estimation by aggregating KDEs over neighbourhoods of their level sets."""
 
 from aggkde.aggregated import AggregatedKDE
+from aggkde.calibrated import CalibratedKDE
 from aggkde.kde import KDE
 
-__all__ = ["KDE", "AggregatedKDE"]
+__all__ = ["KDE", "AggregatedKDE", "CalibratedKDE"]

@@ -1,0 +1,134 @@
+"""Each column's own density, by penalised log-splines, and the normal scores that it gives."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from scipy.interpolate import BSpline
+from scipy.special import ndtri, softmax
+
+from aggkde.arrays import Array
+from aggkde.sample import bulk_range
+
+CELLS = 320
+PENALTIES = 10.0 ** np.arange(6, -2.5, -1)
+EDGE_COST = 2.5  # in log-likelihood, for an end of the support that was read off the data
+TEMPER = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Margin:
+    """The map z = Φ⁻¹(F(x)) as a table, continued in a straight line at both ends."""
+
+    knots: Array
+    scores: Array
+    log_slopes: Array
+    optimism: Array  # at each knot, how much a row there raises its own log-density
+
+    @classmethod
+    def fit(
+        cls, column: Array, weights: Array, size: float, bounds: tuple[float, float], step: float
+    ) -> "Margin":
+        """`column` is sorted, and is worth `size` independent rows."""
+        least, most = bulk_range(column)
+        values = column[(column >= least) & (column <= most)]
+        pad, rank = 0.25 * (most - least), min(4, len(values) - 1)
+        low, high = max(bounds[0], least - pad), min(bounds[1], most + pad)
+        gaps = np.maximum([values[rank] - least, most - values[-1 - rank]], 1e-6 * pad) / rank
+        # Where the support may end: at a bound that is near, or else just beyond the data.
+        given = np.array([low, high]) == bounds
+        ends = np.where(given, [low, high], np.clip([least - gaps[0], most + gaps[1]], low, high))
+        edges = _cell_edges(low, high, ends, gaps)
+        reached = np.append(0, np.cumsum(weights))[np.searchsorted(column, edges)]
+        reached[-1] = weights[column <= high].sum()
+        counts, widths = np.diff(reached) * size, np.diff(edges)
+        middles = edges[:-1] + widths / 2
+        fits = []
+        for spline, sharp in product(_splines(middles, size, step), product([0, 1], repeat=2)):
+            distances = [middles - ends[0], ends[1] - middles]
+            sides = np.flatnonzero(sharp)
+            inside = np.all([widths > 0] + [distances[side] > 0 for side in sides], axis=0)
+            powers = [np.log(distances[s][inside] + gaps[s] / 2 + step / 2) for s in sides]
+            cost = EDGE_COST * np.count_nonzero(~given[sides])
+            for masses, optimism in _fits(spline[inside], powers, counts[inside], widths[inside]):
+                whole = np.zeros((2, len(widths)))
+                whole[:, inside] = masses, optimism
+                score = counts[inside] @ (np.log(masses) - optimism) - cost
+                fits.append((score, whole))
+        shares = softmax(TEMPER * np.array([score for score, _ in fits]))
+        masses, optimism = np.tensordot(shares, [whole for _, whole in fits], 1)
+        tails = np.array([reached[0], 1 - reached[-1]]).clip(0) + 0.3 / size
+        masses = (masses + 0.3 / size * widths / widths.sum()) / (1 + 0.3 / size)
+        masses *= 1 - tails.sum()
+        scores = ndtri(tails[0] + np.append(0, np.cumsum(masses)))
+        log_density = np.interp(edges, middles, np.log(masses / widths))
+        log_slopes = log_density + scores**2 / 2 + np.log(2 * np.pi) / 2
+        return cls(edges, scores, log_slopes, np.interp(edges, middles, optimism))
+
+    def forward(self, column: Array) -> tuple[Array, Array]:
+        """z and log dz/dx."""
+        # As one complex table, both cost a single search.
+        both = np.interp(column, self.knots, self.scores + 1j * self.log_slopes)
+        beyond = column - np.clip(column, self.knots[0], self.knots[-1])
+        return both.real + beyond * np.exp(both.imag), both.imag
+
+    def backward(self, scores: Array) -> Array:
+        beyond = scores - np.clip(scores, self.scores[0], self.scores[-1])
+        slopes = np.exp(np.where(beyond < 0, self.log_slopes[0], self.log_slopes[-1]))
+        return np.interp(scores, self.scores, self.knots) + beyond / slopes
+
+
+def _cell_edges(low: float, high: float, ends: Array, gaps: Array) -> Array:
+    """Cells that are finest near the median and shrink geometrically at the possible ends."""
+    edges = np.sinh(np.linspace(np.arcsinh(low), np.arcsinh(high), CELLS + 1))
+    span = (ends[1] - ends[0]) / 16
+    near = [np.append(0, np.geomspace(min(gap, span) / 8, span, 30)) for gap in gaps]
+    edges = np.unique([low, high, *edges[1:-1], *(ends[0] + near[0]), *(ends[1] - near[1])])
+    return edges
+
+
+def _splines(middles: Array, size: float, step: float) -> Iterator[Array]:
+    """Cubic bases with even knots in x, and in a scale that spends them near the median."""
+    for warped, slope in ((middles, 1), (np.arcsinh(2 * middles), 2)):
+        pieces = int(np.clip(min(6 * size**0.2, np.ptp(warped) / (slope * step + 1e-9)), 2, 60))
+        places = (warped - warped[0]) / np.ptp(warped) * pieces
+        yield BSpline.design_matrix(places, np.arange(-3.0, pieces + 4), 3, True).toarray()
+
+
+def _fits(
+    spline: Array, powers: list[Array], counts: Array, widths: Array
+) -> Iterator[tuple[Array, Array]]:
+    """Poisson regressions from stiff to supple: each cell's mass, and its leave-one-out drop.
+
+    The penalty is on third differences, so the stiffest fit is a normal or an exponential, times
+    a power of the distance to each sharp end.
+    """
+    basis, pieces = np.column_stack([spline, *powers]), spline.shape[1]
+    differences = np.diff(np.eye(pieces, basis.shape[1]), 3, axis=0)
+    roughness = differences.T @ differences
+    ridge = np.diag([1e-6] * pieces + [0.5] * len(powers))
+    exposure = np.log(widths / widths.sum() * counts.sum())
+    coefficients, best = np.zeros(basis.shape[1]), -np.inf
+    expected = np.exp(exposure)
+    for penalty in PENALTIES:
+        stiffness = penalty * roughness + ridge
+        for _ in range(30):
+            curvature = (basis.T * expected) @ basis + stiffness
+            slope = basis.T @ (counts - expected) - stiffness @ coefficients
+            move = np.linalg.solve(curvature, slope)
+            # A full Newton step can overshoot where few rows were expected.
+            logs = basis @ coefficients + exposure
+            room = np.maximum(np.log(counts + 1) - logs, 0) + 1.5
+            coefficients = coefficients + move / max(1, (basis @ move / room).max())
+            expected = np.exp(np.maximum(basis @ coefficients + exposure, -200))
+            if slope @ move < 0.3:
+                break
+        leverage = ((basis @ np.linalg.inv(curvature)) * basis).sum(axis=1)
+        optimism = np.clip(leverage - 1 / counts.sum(), 0, 30)
+        masses = expected / expected.sum()
+        yield masses, optimism
+        score = counts @ (np.log(masses) - optimism)
+        best = max(best, score)
+        if score < best - 3:
+            return
