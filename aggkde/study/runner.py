@@ -1,0 +1,65 @@
+"""Replicates of many settings, on local cores or a Dask cluster."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from numbers import Integral
+from typing import Any
+
+from joblib import Parallel, delayed, parallel_config
+
+from aggkde.study.protocol import Protocol, Row
+from aggkde.study.settings import PUBLISHED, Setting
+
+
+def run_study(
+    settings: Sequence[Setting] = PUBLISHED,
+    replicates: int = 100,
+    *,
+    seed: int = 0,
+    calibrated: bool = True,
+    jobs: int = -1,
+    scheduler: str | None = None,
+) -> Iterator[list[Row]]:
+    """Yield each finished replicate's rows, one an estimator; `summarise` makes the table.
+
+    The settings take turns, so a study that is cut short covers all of them. `jobs` counts local
+    processes as joblib does; with 1, nothing runs unless the next replicate is being asked for.
+    `scheduler` is the address of a Dask scheduler, to use in their place.
+    """
+    sizes = [("n", setting.n, 10) for setting in settings]
+    for name, value, least in [("replicates", replicates, 1), ("seed", seed, 0), *sizes]:
+        if not isinstance(value, Integral) or value < least:
+            raise ValueError(f"{name} must be a whole number, {least} or more; got {value!r}.")
+    if len({(setting.name, setting.n) for setting in settings}) < len(settings):
+        raise ValueError("Settings of the same n need different names.")
+    protocol = cache(lambda position: Protocol(settings[position], seed))
+    tasks = (
+        delayed(_replicate)(protocol(position), replicate, calibrated)
+        for replicate in range(1, replicates + 1)
+        for position in range(len(settings))
+    )
+    return _finished(tasks, jobs, scheduler)
+
+
+def _replicate(protocol: Protocol, replicate: int, calibrated: bool) -> list[Row]:
+    return protocol.published(replicate) + (protocol.calibrated(replicate) if calibrated else [])
+
+
+def _finished(tasks: Iterable[Any], jobs: int, scheduler: str | None) -> Iterator[list[Row]]:
+    # Memory-mapped arrays are read-only, and would have every kernel compiled again.
+    options = {"return_as": "generator_unordered", "batch_size": 1, "max_nbytes": None}
+    if scheduler is None:
+        yield from Parallel(jobs, **options)(tasks)
+        return
+    try:
+        from distributed import Client
+
+        client = Client(scheduler, timeout=10)
+    except ImportError:
+        raise ValueError("A scheduler needs Dask: pip install 'dask[distributed]'.") from None
+    except OSError as error:
+        raise ValueError(f"No Dask scheduler answers at {scheduler!r}: {error}") from None
+    with client:
+        with parallel_config("dask", client=client):
+            parallel = Parallel(-1, **options)
+        yield from parallel(tasks)

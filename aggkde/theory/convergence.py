@@ -1,0 +1,52 @@
+"""The estimated ball B(ε,x) approaching the true ball B*(ε,x) as k grows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from aggkde.arrays import Array
+from aggkde.theory.laboratory import Laboratory, level_gaps
+
+
+@dataclass(frozen=True, eq=False)
+class BallConvergence:
+    x: Array
+    epsilon: float
+    sizes: Sequence[int]  # the values of k
+    volumes: Array  # (replicates, sizes) μ(B)
+    probabilities: Array  # (replicates, sizes) P(X ∈ B)
+    true_volume: float
+    true_probability: float
+    axes: Array  # (2, pixels)
+    gaps: Array  # (sizes, pixels, pixels) for the first replicate; B is where they are below ε
+    true_gaps: Array  # (pixels, pixels), the same for B*
+
+
+def ball_convergence(
+    laboratory: Laboratory,
+    x: Any,
+    epsilon: float,
+    sizes: Sequence[int],
+    replicates: int = 5,
+    seed: int = 0,
+    pixels: int = 140,
+) -> BallConvergence:
+    """Each replicate is one growing sample in two dimensions, under the five published KDEs."""
+    if laboratory.truth.d != 2:
+        raise ValueError("The picture of the ball needs two dimensions.")
+    centre, true_ball = laboratory.point(x), laboratory.true_ball(x, epsilon)
+    axes = np.array([np.linspace(low, high, pixels) for low, high in laboratory.pilot.view()])
+    grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
+    measures, gaps = np.empty((2, replicates, len(sizes))), []
+    for replicate, step in np.ndindex(replicates, len(sizes)):
+        kdes = laboratory.kdes(sizes[step], [seed, replicate, 1])
+        measures[:, replicate, step] = laboratory.ball(kdes, x, epsilon)
+        if replicate == 0:
+            gaps.append(level_gaps(kdes, grid, centre).reshape(pixels, pixels))
+    true_gaps = level_gaps(laboratory.true_levels, grid, centre).reshape(pixels, pixels)
+    return BallConvergence(
+        centre[0], epsilon, sizes, measures[0], measures[1], *true_ball, axes, np.array(gaps),
+        true_gaps,
+    )  # fmt: skip

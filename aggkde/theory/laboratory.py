@@ -1,0 +1,73 @@
+"""A known density, consistent KDEs of it at any k, and the measure of a ball under it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from aggkde.aggregated import PUBLISHED_FACTORS
+from aggkde.arrays import Array, Density
+from aggkde.checks import check_positive
+from aggkde.distributions import Distribution
+from aggkde.kde import KDE
+from aggkde.metrics import Yardstick
+from aggkde.sample import Sample
+from aggkde.smoother import Smoother
+
+PILOT_SIZE = 2000
+
+
+class Laboratory:
+    """For a truth in one or two dimensions. Volumes are measured inside its support."""
+
+    def __init__(self, truth: Distribution, nodes: int = 2**17) -> None:
+        if truth.d > 2:
+            raise ValueError(f"These experiments need 1 or 2 dimensions; got {truth.d}.")
+        self.truth, self.yardstick = truth, Yardstick(truth, nodes)
+        self.pilot = KDE(shape="isotropic", bounds=truth.bounds).fit(truth.sample(PILOT_SIZE))
+
+    def kdes(self, k: int, seed: Any, factors: Sequence[float] = PUBLISHED_FACTORS) -> Density:
+        """Gaussian KDEs on a fresh D_k, as a function from (m, d) points to (m, M) levels.
+
+        The bandwidth is the pilot's cross-validated one, shrunk at the usual rate k^(-1/(d + 4)).
+        """
+        matrix = self.pilot.bandwidth_ * (PILOT_SIZE / k) ** (2 / (self.truth.d + 4))
+        sample = Sample.of(self.truth.sample(k, seed))
+        return Smoother(sample, matrix, factors=factors).binned_density
+
+    def true_levels(self, points: Array) -> Array:
+        """The truth as the only estimator, which is the limit k → ∞. Its ball is B*."""
+        return self.truth.pdf(points)[:, None]
+
+    def point(self, x: Any) -> Array:
+        """`x` as one row, if the theory speaks of it."""
+        row = np.reshape(np.asarray(x, float), (1, -1))
+        if not 0 < self.truth.pdf(row)[0] < np.inf:
+            raise ValueError("The theory needs f(x) > 0. Choose an x where the density has mass.")
+        return row
+
+    def ball(self, levels: Density, x: Any, epsilon: float) -> tuple[float, float]:
+        """μ(B) and P(X ∈ B), for the ball that `levels` makes around `x`."""
+        nodes, centre = self.yardstick.nodes, self.point(x)
+        inside = level_gaps(levels, nodes.points, centre) < check_positive("epsilon (ε)", epsilon)
+        volumes = nodes.volumes[inside]
+        empty = nodes.empty_volume if levels(centre).max() < epsilon else 0.0
+        probability = min(float((volumes * self.yardstick.true_values[inside]).sum()), 1.0)
+        return float(volumes.sum() + empty), probability
+
+    def true_ball(self, x: Any, epsilon: float) -> tuple[float, float]:
+        """The same for B*, which the theory needs to be compact."""
+        volume, probability = self.ball(self.true_levels, x, epsilon)
+        if volume == np.inf:
+            raise ValueError(
+                f"ε = {epsilon:g} exceeds f(x) = {self.truth.pdf(self.point(x))[0]:.3g}, so the "
+                "true ball holds all the empty space. The theory needs it compact: lower ε."
+            )
+        if volume == 0:
+            raise ValueError(f"At ε = {epsilon:g} the true ball is too thin to measure: raise ε.")
+        return volume, probability
+
+
+def level_gaps(levels: Density, points: Array, centre: Array) -> Array:
+    """The largest |f_m(y) - f_m(x)| at each of the points: the ball is where it is below ε."""
+    return np.maximum.reduce(list(abs(levels(points) - levels(centre)).T))
