@@ -1,7 +1,8 @@
 """Density estimation by aggregating KDEs over neighbourhoods of their level sets."""
 
 from aggkde.aggregated import AggregatedKDE
+from aggkde.analysis import analyze
 from aggkde.calibrated import CalibratedKDE
 from aggkde.kde import KDE
 
-__all__ = ["KDE", "AggregatedKDE", "CalibratedKDE"]
+__all__ = ["KDE", "AggregatedKDE", "CalibratedKDE", "analyze"]

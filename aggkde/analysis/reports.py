@@ -1,0 +1,102 @@
+"""An analysis in words, as code, and as columns added to a table."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from aggkde.analysis.scales import Scale, describe_bounds, number
+
+if TYPE_CHECKING:
+    from aggkde.analysis.result import Analysis
+
+
+def with_columns(table: pd.DataFrame, added: Mapping[str, Any]) -> pd.DataFrame:
+    """A copy with more columns. One whose name is taken, in any letter case, gets a number."""
+    table = table.copy(deep=False)
+    for stem, values in added.items():
+        name, copy, taken = stem, 1, {each.casefold() for each in table.columns}
+        while name in taken:
+            copy += 1
+            name = f"{stem}_{copy}"
+        table[name] = values
+    return table
+
+
+def cell_text(cell: Any) -> str:
+    return number(cell) if isinstance(cell, float) else str(cell)
+
+
+def percent(share: float) -> str:
+    """With enough digits that a small share, or a small remainder, does not vanish."""
+    digits = -np.floor(np.log10(min(share, 1 - share) or 1)) - 1
+    return f"{share:.{int(np.clip(digits, 0, 6))}%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + "s" * (count != 1)
+
+
+def notes(analysis: "Analysis") -> list[str]:
+    said, gaps = [], ~np.isfinite(analysis.values)
+    if missing := int(gaps.any(axis=1).sum()):
+        names = " or ".join(
+            repr(n) for n, gap in zip(analysis.columns, gaps.T, strict=True) if gap.any()
+        )
+        said.append(f"Left out {counted(missing, 'row')} with no number in {names}.")
+    if weightless := int((~gaps.any(axis=1) & ~(analysis.weights > 0)).sum()):
+        said.append(f"Left out {counted(weightless, 'row')} with no weight.")
+    weights = analysis.weights[analysis.rows]
+    for scale, column in zip(analysis.scales, analysis.values[analysis.rows].T, strict=True):
+        said += _about(scale, column, weights)
+    if analysis.group is not None:
+        shown = sum(len(each.rows) for each in analysis.groups.values())
+        if others := len(analysis.rows) - shown:
+            said.append(
+                f"Outside the {counted(len(analysis.groups), 'group')} of {analysis.group!r} that "
+                f"are estimated: {counted(others, 'row')}."
+            )
+    return said
+
+
+def _about(scale: Scale, column: Any, weights: Any) -> list[str]:
+    said, name = [], repr(scale.name)
+    if scale.log:
+        said.append(f"{name} is on a log scale; exported densities are in its original units.")
+    if scale.bounds != (None, None):
+        said.append(f"{name} is bounded: {describe_bounds(scale.bounds)}.")
+    for mass in scale.point_masses:
+        share = percent(np.average(column == mass, weights=weights))
+        reason = "which has no place on a log scale, so it is" if scale.log and mass <= 0 else "and"
+        said.append(f"{share} of {name} is exactly {number(mass)}, {reason} kept as its own share.")
+    return said
+
+
+def snippet(analysis: "Analysis", source: str) -> str:
+    """Every name goes through `repr`, so it stays text."""
+    if analysis.weighted_by is None and np.any(analysis.weights != 1):
+        raise ValueError("A snippet needs the weights to be a column of the table.")
+    choices = {
+        "columns": analysis.columns,
+        "weights": analysis.weighted_by,
+        "group": analysis.group,
+        "label": analysis.label,
+        "bounds": {scale.name: scale.bounds for scale in analysis.scales},
+        "log": [scale.name for scale in analysis.scales if scale.log],
+        "adjust": analysis.adjust,
+    }
+    return "\n".join(
+        [
+            "from aggkde import analyze, read_table",
+            *(["from aggkde.analysis import example"] if source.startswith("example(") else []),
+            "",
+            "result = analyze(",
+            f"    {source},",
+            *(f"    {key}={value!r}," for key, value in choices.items() if value is not None),
+            ")",
+            "rows = result.export()",
+            "print(result, result.modes(), result.unusual(), sep='\\n\\n')",
+            "",
+        ]
+    )
