@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from sklearn.base import clone
 from aggkde.arrays import Array
 from aggkde.bandwidth import bandwidth_matrix
 from aggkde.kernels import Kernel
+from aggkde.lazy import lazy
 from aggkde.sample import Sample
 from aggkde.smoother import Smoother
 
@@ -26,7 +26,8 @@ class KernelEnsemble:
             Smoother(sample, matrix * ratio**2, kernel, factors)
             for kernel, ratio in zip(kernels, widths / widths[0], strict=True)
         ]
-        self.labels = [f"{kernel.name} {factor:g}h" for kernel in kernels for factor in factors]
+        names = [kernel.name.capitalize() for kernel in kernels] if len(kernels) > 1 else ["KDE"]
+        self.labels = [f"{name} at {factor:.3g}h" for name in names for factor in factors]
 
     def levels(self, points: Array) -> Array:
         return np.hstack([smoother.density(points) for smoother in self.smoothers])
@@ -69,11 +70,11 @@ class FittedPart:
     estimators: Sequence[Any] | None
     seed: int
 
-    @cached_property
+    @lazy
     def matrix(self) -> Array:
         return bandwidth_matrix(self.bandwidth, self.shape, self.kernels[0], self.sample)
 
-    @cached_property
+    @lazy
     def ensemble(self) -> KernelEnsemble | GivenEnsemble:
         if self.estimators is not None:
             return GivenEnsemble(self.rows, self.estimators, self.seed)

@@ -11,7 +11,7 @@ from aggkde.bandwidth import bandwidth_matrix
 from aggkde.distributions import Distribution
 from aggkde.estimator import DensityEstimator
 from aggkde.kernels import KERNELS
-from aggkde.nodes import default_node_count, place_nodes, sobol
+from aggkde.nodes import Nodes, default_node_count, place_nodes, sobol
 from aggkde.sample import Sample
 
 
@@ -60,6 +60,18 @@ class Yardstick:
         if exact is None:
             return 0.0
         return max(exact - float(self.nodes.integrate(self.true_values**power)), 0.0)
+
+
+class HeldOutYardstick:
+    """The stand-in for a `Yardstick` when no truth is known: test rows, and nodes for ∫f̂²."""
+
+    def __init__(self, test_rows: Array, nodes: Nodes) -> None:
+        self.nodes, self.rows = nodes, len(test_rows)
+        self.points = np.concatenate([test_rows, nodes.points])
+
+    def terms(self, values: Array) -> Array:
+        """2·f̂(x) - ∫f̂² for each test row, from an estimate's (N, ...) values at `points`."""
+        return 2 * values[: self.rows] - self.nodes.integrate(values[self.rows :] ** 2)
 
 
 def errors(model: Any, truth: Distribution) -> Errors:

@@ -1,11 +1,11 @@
 """A weighted sample in canonical form, and robust summaries of its columns."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from aggkde.arrays import Array
+from aggkde.lazy import lazy
 
 
 def canonical_order(points: Array) -> Array:
@@ -96,16 +96,16 @@ class Sample:
         whole = np.round(multiples)
         return whole if whole.max() < 1e8 and np.allclose(multiples, whole, 1e-9, 0) else None
 
-    @cached_property
+    @lazy
     def bulk(self) -> Array:
         """(d, 2): `bulk_range` of each column."""
         return np.array([bulk_range(column) for column in self.points.T])
 
-    @cached_property
+    @lazy
     def median(self) -> Array:
         return np.array([weighted_quantile(c, self.weights, 0.5) for c in self.points.T])
 
-    @cached_property
+    @lazy
     def scale(self) -> Array:
         """Each column's standard deviation, or less where tails or outliers inflate it."""
         scale = np.empty(self.dimension)

@@ -1,7 +1,6 @@
 """A sample smoothed by one kernel at one or more multiples of a bandwidth."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 from scipy import fft
@@ -11,6 +10,7 @@ from aggkde.engine.lattice import Lattice, bin_points, extent, read_lattice
 from aggkde.engine.sums import GAUSSIAN, log_kernel_sums
 from aggkde.engine.tree import Tree, build_tree
 from aggkde.kernels import KERNELS, Kernel
+from aggkde.lazy import lazy
 from aggkde.sample import Sample
 
 MOST_EXACT_ROWS = 20_000  # in one and two dimensions, more rows than this are binned
@@ -85,15 +85,15 @@ class Smoother:
         )
         return sums + np.log(self.peaks * self._heaviest)
 
-    @cached_property
+    @lazy
     def _heaviest(self) -> float:
         return float(self.sample.weights.max())
 
-    @cached_property
+    @lazy
     def _tree(self) -> Tree:
         return self._index(self.sample)
 
-    @cached_property
+    @lazy
     def _binned(self) -> tuple[Lattice, Array, Tree | None]:
         points, d = self.sample.points, self.sample.dimension
         per_width = (5 if self.kernel.profile == GAUSSIAN else 24) * (4 if d == 1 else 1)

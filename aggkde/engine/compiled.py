@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -20,6 +21,15 @@ THREADS: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 WORTH_A_THREAD = 2e6  # pair operations; starting a thread costs about as much
 PER_CHUNK = 2e8
 WORTH_A_BAR = 1e10
+
+
+COMPILING = "Compiling the numerical routines. This happens once after installing, within a minute."
+
+
+def is_compiled(routine: Any) -> bool:
+    """Whether `routine` is ready, in memory or in numba's cache on disk."""
+    pattern = f"*.{routine.__name__}-*.nbi"
+    return bool(routine.signatures) or any(Path(routine.stats.cache_path).glob(pattern))
 
 
 def in_chunks(work: Callable[[slice], object], rows: int, cost_per_row: float) -> None:

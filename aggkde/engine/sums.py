@@ -3,11 +3,16 @@
 import numpy as np
 
 from aggkde.arrays import Array
-from aggkde.engine.compiled import aligned, compiled, exp2, in_chunks, inlined
+from aggkde.engine.compiled import aligned, compiled, exp2, in_chunks, inlined, is_compiled
 from aggkde.engine.tree import LEAF, Tree, box_distance, fill_distances
 
 GAUSSIAN, TRIANGULAR = -1, -2  # other profiles are (1 - r²) to the power 0, 1, 2 or 3
 NEGLIGIBLE = 36.0  # a Gaussian term this much further (in r²) than the nearest is e^-18 of it
+
+
+def first_run() -> bool:
+    """Whether the next fit has to compile the engine."""
+    return not is_compiled(_log_sums)
 
 
 def log_kernel_sums(

@@ -1,0 +1,1 @@
+"""The Streamlit layer: shared controls, caches and the browser components."""

@@ -1,0 +1,93 @@
+"""The experiment that the settings describe, from bounded caches."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+import streamlit as st
+
+from aggkde.aggregated import AggregatedKDE
+from aggkde.dashboard.settings import FILE, UNPLACED, Settings, most_rows
+from aggkde.dashboard.upload import chosen_columns, current_table
+from aggkde.engine.compiled import COMPILING
+from aggkde.engine.sums import first_run
+from aggkde.experiment import Experiment
+from aggkde.sample import canonical_order
+
+T = TypeVar("T")
+LARGE = 50_000  # rows; the cache holds fewer of these
+
+
+def working(task: str) -> Any:
+    """A spinner with the time so far, which appears only if the work takes a while."""
+    return st.spinner(COMPILING if first_run() else task, show_time=True)
+
+
+def current(settings: Settings) -> Experiment:
+    """Known distributions are shared by all visitors; an upload stays in its visitor's session."""
+    with working("Fitting the estimators…"):
+        if settings.source == FILE:
+            return remembered("upload", identity(settings), lambda: _from_upload(settings))
+        return (_large if settings.n > LARGE else _small)(repr(identity(settings)), settings)
+
+
+def identity(settings: Settings) -> Hashable:
+    """Equal for settings that have the same experiment."""
+    fitted = replace(settings, **UNPLACED, eta=0.0, show=())
+    if settings.source != FILE:
+        return fitted
+    table = current_table()
+    return fitted, table and table.token, tuple(chosen_columns())
+
+
+def remembered(slot: str, key: Hashable, compute: Callable[[], T]) -> T:
+    """The session's one value in `slot`, computed again whenever `key` changes."""
+    memory = st.session_state.setdefault("remembered", {})
+    if slot not in memory or memory[slot][0] != key:
+        memory.pop(slot, None)
+        memory[slot] = key, compute()
+    return memory[slot][1]
+
+
+@st.cache_resource(max_entries=24, ttl=3600, show_spinner=False)
+def _small(key: str, _settings: Settings) -> Experiment:
+    return _from_truth(_settings)
+
+
+@st.cache_resource(max_entries=2, ttl=600, show_spinner=False)
+def _large(key: str, _settings: Settings) -> Experiment:
+    return _from_truth(_settings)
+
+
+def _from_truth(settings: Settings) -> Experiment:
+    truth = settings.truth
+    assert truth is not None
+    return Experiment(truth.sample(settings.n, settings.seed), _unfitted(settings), truth)
+
+
+def _from_upload(settings: Settings) -> Experiment:
+    table, names = current_table(), chosen_columns()
+    if table is None or not names:
+        st.info("Choose a file and its columns in the sidebar.", icon=":material/upload_file:")
+        st.stop()
+    points = table.frame[names].to_numpy(float, na_value=np.nan)
+    points = points[np.isfinite(points).all(axis=1)]
+    if not len(points):
+        raise ValueError("No row has a number in all of the chosen columns.")
+    if len(points) > most_rows(len(names)):
+        rng = np.random.default_rng(settings.seed)
+        points = points[rng.choice(canonical_order(points), most_rows(len(names)), replace=False)]
+    return Experiment(points, _unfitted(settings), names=names)
+
+
+def _unfitted(settings: Settings) -> AggregatedKDE:
+    return AggregatedKDE(
+        kernel=settings.kernels,
+        bandwidth=settings.rule,
+        shape=settings.matrix,
+        factors=[factor * settings.adjust for factor in settings.factors],
+        split=settings.split,
+        bounds=settings.bounds,
+        random_state=settings.seed,
+    )

@@ -1,0 +1,32 @@
+// An ordinary chart: see chart.py.
+import { axisRanges, draw, release, rootOf } from "./plotly.js";
+
+function listen(plot) {
+  const send = (event) => plot.component.setTriggerValue("event", event);
+  plot.on("plotly_click", ({ points: [{ x, y, customdata = null }] }) => {
+    if (plot.component.data.clicks) send({ click: { x, y, customdata } });
+  });
+  plot.on("plotly_relayout", (changes) => {
+    const keys = Object.keys(changes);
+    const moved = keys.filter((key) => key.endsWith(".camera"));
+    const scenes = Object.keys(plot.layout).filter((key) => /^scene\d*$/.test(key));
+    if (moved.length === 1 && scenes.length > 1) {
+      const cameras = scenes.map((scene) => [`${scene}.camera`, changes[moved[0]]]);
+      // As a user's own change, so that it outlasts the next figure.
+      Plotly._guiRelayout ? Plotly._guiRelayout(plot, Object.fromEntries(cameras))
+        : Plotly.relayout(plot, Object.fromEntries(cameras));
+    }
+    if (!plot.component.data.zooms) return;
+    if (keys.some((key) => /\.range\[/.test(key))) send({ zoom: axisRanges(plot) });
+    else if (keys.some((key) => /\.(autorange|range)$/.test(key))) send({ zoom: null });
+  });
+}
+
+export default function (component) {
+  const plot = rootOf(component, "aggkde-chart");
+  plot.style.height = component.data.height;
+  plot.component = component;
+  plot.onFirstDraw = () => listen(plot);
+  draw(plot, component.data.figure, component.data.name);
+  return () => release(plot);
+}

@@ -1,0 +1,151 @@
+// Paints one frame over the figure's plotting area.
+// Layers: sample, fitted, counted, lit, ball, bands, votes, true, disc, soft.
+import { radiusOf, softMembership, votesFor } from "./ball.js";
+
+const raster = document.createElement("canvas");
+const RUG = 22; // pixels below the axis of a 1-D picture
+
+// An opaque or translucent colour as one pixel of an ImageData.
+function pixel(colour, opacity) {
+  const [red, green, blue] = [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
+  return ((Math.round(255 * opacity) << 24) | (blue << 16) | (green << 8) | red) >>> 0;
+}
+
+function outline(pixels, inside, least, stride, colour) {
+  for (let i = 0, last = inside.length - stride; i < last; i++) {
+    const here = inside[i] >= least;
+    const beside = (i + 1) % stride === 0 ? here : inside[i + 1] >= least;
+    if (here !== beside || here !== inside[i + stride] >= least) pixels[i] = colour;
+  }
+}
+
+// The sets, as an image whose rows run along the first axis.
+function sets({ scene, state, point }, has, ink) {
+  const { grid, truth, shape } = scene.fine;
+  const flat = shape.length === 1;
+  const stride = shape[1] ?? 1;
+  const image = new ImageData(stride, shape[0]);
+  const pixels = new Uint32Array(image.data.buffer);
+  const { ball, bases } = state.colours;
+  const strength = flat ? 0.3 : 0.6;
+  if (scene.soft) {
+    const shades = Array.from({ length: 65 }, (_, step) => pixel(ball, (1.3 * strength * step) / 64));
+    const membership = softMembership(grid, point.levels, scene.soft.epsilon);
+    for (let i = 0; i < pixels.length; i++) pixels[i] = shades[(membership[i] * 64) | 0];
+    return image;
+  }
+  const radius = radiusOf(scene, state.epsilon);
+  const votes = votesFor(grid, point.levels, radius);
+  const shades = Array.from({ length: grid.length + 1 }, (_, count) => {
+    if (has("ball") && count >= state.votes) return pixel(ball, strength);
+    return has("votes") ? pixel(state.colours.fitted, (strength * count) / grid.length) : 0;
+  });
+  for (let i = 0; i < pixels.length; i++) pixels[i] = shades[votes[i]];
+  if (has("ball") && !flat) outline(pixels, votes, state.votes, stride, pixel(ball, 1));
+  if (has("bands") && !flat) {
+    grid.forEach((values, m) => {
+      outline(pixels, votesFor([values], [point.levels[m]], radius), 1, stride, pixel(bases[m], 1));
+    });
+  }
+  if (has("true") && truth && point.truth != null) {
+    outline(pixels, votesFor([truth], [point.truth], state.epsilon), 1, stride, pixel(ink, 1));
+  }
+  return image;
+}
+
+function drawSets(pen, image, { scene }, [toX, toY], height) {
+  Object.assign(raster, { width: image.width, height: image.height });
+  raster.getContext("2d").putImageData(image, 0, 0);
+  const ends = (axis, to) => [to(axis[0]), to(axis.at(-1))];
+  const [left, right] = ends(scene.axes[0], toX);
+  const [bottom, top] = scene.axes[1] ? ends(scene.axes[1], toY) : [height, 0];
+  const across = (right - left) / (image.height - 1);
+  const up = (top - bottom) / Math.max(image.width - 1, 1);
+  const start = scene.axes[1] ? bottom - up / 2 : bottom;
+  pen.save();
+  pen.transform(0, up, across, 0, left - across / 2, start);
+  pen.drawImage(raster, 0, 0);
+  // In 1-D the intervals show again, solid, on the axis.
+  for (let layer = 0; !scene.axes[1] && layer < 6; layer++) {
+    pen.drawImage(raster, 0, 0, (toY(0) + 7 - bottom) / up, image.height);
+  }
+  pen.restore();
+}
+
+function drawDots(pen, [xs, ys], [toX, toY], colour, size, chosen = () => true) {
+  pen.fillStyle = colour;
+  for (let i = 0; i < xs.length; i++) {
+    if (!chosen(i)) continue;
+    const [left, top] = [toX(xs[i]), toY(ys ? ys[i] : 0)];
+    if (!ys) pen.fillRect(left - 0.4, top - RUG / 2, 0.8, RUG / 2);
+    else if (size < 3) pen.fillRect(left - size / 2, top - size / 2, size, size); // quicker
+    else {
+      pen.beginPath();
+      pen.arc(left, top, size / 2, 0, 2 * Math.PI);
+      pen.fill();
+    }
+  }
+}
+
+function drawPoints(pen, { scene, state, point }, has, to) {
+  const { fitted, lit, truth } = state.colours;
+  const size = scene.dots[0].length > 600 ? 2.2 : 3.5;
+  if (has("sample")) for (const part of [scene.fitted, scene.dots]) drawDots(pen, part, to, truth, 3.5);
+  if (has("fitted")) drawDots(pen, scene.fitted, to, fitted, 3.5);
+  if (has("counted") && has("lit")) drawDots(pen, scene.dots, to, `${truth}b0`, size);
+  else if (has("counted")) drawDots(pen, scene.dots, to, lit, 3.5);
+  if (!has("lit") || scene.soft) return;
+  const votes = votesFor(scene.dotLevels, point.levels, radiusOf(scene, state.epsilon));
+  const inside = (i) => votes[i] >= state.votes;
+  if (scene.axes[1]) drawDots(pen, scene.dots, to, "#3a2400", size + 3.2, inside);
+  drawDots(pen, scene.dots, to, scene.axes[1] ? "#FFC43D" : lit, size + 1.8, inside);
+}
+
+// The band of levels of the 1-D picture: the middle KDE's, or each one's.
+function drawBands(pen, { scene, state, point }, has, [, toY], width) {
+  point.levels.forEach((level, m) => {
+    if (!has("bands") && m !== point.levels.length >> 1) return;
+    const [top, bottom] = [1, -1].map((side) => toY(level * scene.unit + side * state.epsilon));
+    pen.fillStyle = `${state.colours.bases[m]}${has("bands") ? "14" : "30"}`;
+    pen.strokeStyle = state.colours.bases[m];
+    pen.fillRect(0, top, width, bottom - top);
+    pen.strokeRect(-2, top, width + 4, bottom - top);
+  });
+}
+
+function drawMarker(pen, { scene, state, point, volume }, has, [toX, toY], { ink, paper }) {
+  const [x, y] = scene.columns.map((column) => point.x[column]);
+  const level = scene.soft ? point.estimate : point.levels[point.levels.length >> 1] * scene.unit;
+  const [left, top] = [toX(x), toY(y ?? level)];
+  Object.assign(pen, { strokeStyle: ink, fillStyle: ink, lineWidth: 2 });
+  if (has("disc") && !scene.soft && Number.isFinite(volume)) {
+    const radius = (volume / scene.unitBall) ** (1 / point.x.length);
+    const [across, up] = [toX(x + radius) - left, y === undefined ? 0 : top - toY(y + radius)];
+    pen.setLineDash([7, 5]);
+    pen.beginPath();
+    if (y === undefined) pen.rect(left - across, toY(0) - RUG, 2 * across, RUG + 7);
+    else pen.ellipse(left, top, across, up, 0, 0, 2 * Math.PI);
+    pen.stroke();
+    pen.setLineDash([]);
+  }
+  if (y === undefined) pen.fillRect(left - 0.5, top, 1, toY(0) - top);
+  Object.assign(pen, { strokeStyle: paper, lineWidth: 5, font: "italic bold 24px serif" });
+  pen.beginPath();
+  pen.arc(left, top, 6, 0, 2 * Math.PI);
+  pen.stroke();
+  pen.fill();
+  pen.strokeText("x", left + 10, top - 9);
+  pen.fillText("x", left + 10, top - 9);
+}
+
+// `to` maps the two axes' values to pixels. Returns the image of the sets, if there is one.
+export function paint(pen, frame, to, [width, height], colours) {
+  const has = (layer) => frame.state.layers.includes(layer);
+  const aboutX = ["ball", "bands", "votes", "soft"].some(has);
+  const image = aboutX ? sets(frame, has, colours.ink) : null;
+  if (image && !frame.scene.axes[1] && !frame.scene.soft) drawBands(pen, frame, has, to, width);
+  if (image) drawSets(pen, image, frame, to, height);
+  drawPoints(pen, frame, has, to);
+  if (aboutX) drawMarker(pen, frame, has, to, colours);
+  return image;
+}

@@ -1,0 +1,65 @@
+"""What every page starts with. A deep link runs its page alone, so each must call this."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from aggkde.dashboard import experiments
+from aggkde.dashboard.browser import FRONTEND
+from aggkde.dashboard.controls import eta_hint, sidebar, tuning_controls
+from aggkde.dashboard.settings import Settings
+from aggkde.dashboard.state import synchronised
+from aggkde.dashboard.text import plain_markdown
+from aggkde.site_files import SITE
+
+PAGES = {
+    "Live ball": "app.py",
+    "Lesson": "pages/1_Lesson.py",
+    "Surfaces": "pages/2_Surfaces.py",
+    "Tuning": "pages/3_Tuning.py",
+    "Your data": "pages/4_Your_data.py",
+    "Study": "pages/5_Study.py",
+    "Theory": "pages/6_Theory.py",
+}
+STYLE = f"<style>{(FRONTEND / 'page.css').read_text(encoding='utf-8')}</style>"
+
+
+@contextmanager
+def page(title: str, *, controls: bool = True, tuning: bool = False) -> Iterator[Settings]:
+    """Set the page up, and show any ValueError in it as a message.
+
+    `controls` draws the shared sidebar; `tuning` adds ε and η to it.
+    """
+    st.set_page_config(f"{title} · aggkde", "🎯", "wide", 300)
+    st.html(STYLE)
+    settings = synchronised()
+    _navigation(title, settings)
+    try:
+        if controls:
+            with sidebar(settings):
+                place = st.container()
+                eta_hint(settings)
+            if tuning:
+                experiment = experiments.current(settings)
+                with place:
+                    tuning_controls(settings, experiment)
+    except ValueError as error:
+        st.error(plain_markdown(error))
+        st.stop()
+    try:
+        yield settings
+    except ValueError as error:
+        st.error(plain_markdown(error))
+
+
+def _navigation(title: str, settings: Settings) -> None:
+    with st.container(horizontal=True, gap="xxsmall", key="navigation"):
+        for name, script in PAGES.items():
+            if not (SITE / script).exists():
+                continue
+            st.page_link(
+                st.Page(SITE / script, default=script == "app.py"),
+                label=f"**{name}**" if name == title else name,
+                query_params=settings.to_query(),
+            )

@@ -1,0 +1,51 @@
+"""The estimators' errors, side by side."""
+
+from html import escape
+
+import numpy as np
+import streamlit as st
+
+from aggkde.dashboard.experiments import working
+from aggkde.dashboard.settings import Settings
+from aggkde.experiment import AGGREGATE_NAME, MEASURES, Experiment, Standing
+from aggkde.plots.style import estimator_colours
+
+MEANINGS = {
+    "l2": "(∫(f̂ − f)²)^½ over the true support. Lower is better.",
+    "l1": "∫|f̂ − f| over the true support. Lower is better.",
+    "risk": "E|f̂(X) − f(X)|² with X ~ f, as in the theory. Lower is better.",
+    "score": "2·mean f̂(X) − ∫f̂² on rows that were held out of a second fit. Higher is better; "
+    "± is the standard error of the difference from the best.",
+}
+
+
+def show_standings(settings: Settings, experiment: Experiment) -> None:
+    """The calibrated estimator takes longest to fit, so the others appear without it first."""
+    place, epsilon = st.empty(), experiment.tuned(settings.epsilon, settings.eta).epsilon_
+    with working("Measuring the errors…"):
+        trial = experiment.trial
+        measure = trial.measures[0]
+        if not trial.has_calibrated:
+            place.html(_table(experiment, trial.standings(epsilon, settings.eta, measure, False)))
+        place.html(_table(experiment, trial.standings(epsilon, settings.eta, measure)))
+
+
+def _table(experiment: Experiment, standings: dict[str, Standing]) -> str:
+    measure = experiment.trial.measures[0]
+    colours = estimator_colours(experiment.aggregate.labels_)
+    values = np.array([standing.value for standing in standings.values()])
+    scored = measure == "score"
+    best = values.max() if scored else values.min()
+    lengths = np.clip(values / (abs(values).max() or 1), 0, 1)
+    rows = "".join(
+        f'<tr class="{"best" * int(standing.value == best)}"><th>{escape(name)}</th>'
+        f'<td class="bar"><i style="width:{length:.1%};background:{colours[name]}"></i></td>'
+        f"<td {'data-aggregate' * (name == AGGREGATE_NAME)}>{standing.value:#.3g}"
+        f"{f' ± {standing.behind_error:.1g}' if standing.behind_error else ''}</td></tr>"
+        for (name, standing), length in zip(standings.items(), lengths, strict=True)
+    )
+    title = f"<b>{MEASURES[measure]}</b>, {'higher' if scored else 'lower'} is better"
+    if measure == "l1":
+        title += " (L2 is ∞)"
+    caption = f'<caption title="{escape(MEANINGS[measure])}">{title}</caption>'
+    return f'<table class="aggkde-standings">{caption}{rows}</table>'

@@ -1,0 +1,1 @@
+"""Plotly figures from finished results. Nothing here needs Streamlit, so notebooks can use them."""

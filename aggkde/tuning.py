@@ -1,0 +1,78 @@
+"""How the aggregate's error depends on ε, η and the bandwidth."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.base import clone
+
+from aggkde.arrays import Array
+from aggkde.crossvalidation import CrossValidation
+from aggkde.experiment import CALIBRATED_NAME, Experiment
+
+MULTIPLIERS = (0.5, 0.7, 1.0, 1.4, 2.0, 2.8)
+
+
+def epsilon_range(experiment: Experiment) -> tuple[float, float]:
+    """From balls that are nearly always empty to one ball that holds everything."""
+    space = experiment.aggregate.space_
+    typical = float(np.median(space.held_out)) * space.unit or space.unit
+    return min(space.unit / 500, typical / 30), space.unit * 1.2
+
+
+def epsilon_ladder(experiment: Experiment, steps: int = 24) -> Array:
+    return np.geomspace(*epsilon_range(experiment), steps)
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    measure: str
+    epsilons: Array
+    values: Array  # (M, epsilons): row v - 1 is for v votes
+    rivals: dict[str, float]
+
+    def best(self, votes: int) -> tuple[float, float]:
+        """The best ε on the ladder, and its value."""
+        row = self.values[votes - 1]
+        step = row.argmax() if self.measure == "score" else row.argmin()
+        return float(self.epsilons[step]), float(row[step])
+
+
+def sweep(experiment: Experiment, measure: str) -> Sweep:
+    """Every ε on the ladder with every η, from one pass over the level space."""
+    trial, epsilons = experiment.trial, epsilon_ladder(experiment)
+    estimates = trial.experiment.aggregate.space_.sweep(trial.levels, epsilons)
+    rivals = trial.rivals | {CALIBRATED_NAME: trial.calibrated_values}
+    return Sweep(
+        measure,
+        epsilons,
+        trial.measure(estimates, measure),
+        {name: float(trial.measure(values, measure)) for name, values in rivals.items()},
+    )
+
+
+def errors_at_bandwidth(experiment: Experiment, factors: Array, votes: int, measure: str) -> Array:
+    """The aggregate's error at each ε of the ladder, with other factors of the same h."""
+    trial = experiment.trial
+    fitted = trial.experiment.aggregate
+    model = clone(fitted).set_params(bandwidth=fitted.bandwidth_, factors=factors)
+    levels = model.fit(trial.experiment.points).levels(trial.yardstick.points)
+    estimates = [model.space_.density(levels, rung, votes) for rung in epsilon_ladder(experiment)]
+    return trial.measure(np.column_stack(estimates), measure)
+
+
+@dataclass(frozen=True, eq=False)
+class CriterionCurve:
+    rule: str
+    multipliers: Array  # of the chosen h
+    values: Array  # lower is better
+
+
+def criterion_curve(experiment: Experiment) -> CriterionCurve:
+    """The cross-validation criterion on D_k: the rule's own, or least squares if it has none."""
+    part = experiment.aggregate.base_
+    rule = "likelihood" if part.bandwidth == "likelihood" else "lscv"
+    criterion = CrossValidation.of(part.sample, rule)
+    matrix = part.matrix / (part.kernels[0].width_per_sigma(experiment.d) * criterion.shrink) ** 2
+    multipliers = 2 ** np.linspace(-1.5, 1.5, 19)
+    values = [criterion.evaluate(matrix * multiplier**2)[0] for multiplier in multipliers]
+    return CriterionCurve(rule, multipliers, np.array(values))
