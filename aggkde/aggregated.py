@@ -243,7 +243,10 @@ class AggregatedKDE(DensityEstimator):
         with np.errstate(divide="ignore"):
             return np.log(self._grid_pdf(points))
 
-    def _scatter(self, count: int = 2**18, seed: int = 1) -> tuple[Array, Array]:
+    def _scatter(self, axes: tuple[Array, ...]) -> tuple[Array, Array]:
+        return self._weighted_nodes(2**18, 1)
+
+    def _weighted_nodes(self, count: int, seed: int) -> tuple[Array, Array]:
         nodes = self._nodes(count, seed)
         points, volumes = nodes.points, nodes.volumes
         if 0 < nodes.empty_volume < np.inf:
@@ -259,7 +262,7 @@ class AggregatedKDE(DensityEstimator):
         draws = np.empty((n, self.n_features_in_))
         count, batch = 2**15, 2**12
         for start in range(0, n, batch):
-            points, masses = self._scatter(count, int(rng.integers(1, 2**31)))
+            points, masses = self._weighted_nodes(count, int(rng.integers(1, 2**31)))
             if not masses.any():
                 raise ValueError("The estimate is 0 everywhere at this ε, so it cannot be sampled.")
             chosen = Sample.of(points, masses).spread_over(batch)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from aggkde.arrays import Array
+from aggkde.bounds import Box
 from aggkde.crossvalidation import CrossValidation
 from aggkde.kernels import Kernel
 from aggkde.sample import Sample
@@ -14,7 +15,9 @@ RULES = ("lscv", "likelihood", "scott", "silverman")
 SHAPES = ("isotropic", "diagonal", "full")
 
 
-def bandwidth_matrix(bandwidth: Any, shape: str, kernel: Kernel, sample: Sample) -> Array:
+def bandwidth_matrix(
+    bandwidth: Any, shape: str, kernel: Kernel, sample: Sample, reflected_in: Box | None = None
+) -> Array:
     """H for `kernel`. A rule needs a merged sample; it chooses for a Gaussian, then rescales."""
     if shape not in SHAPES:
         raise ValueError(f"shape must be one of {', '.join(SHAPES)}; got {shape!r}.")
@@ -28,7 +31,11 @@ def bandwidth_matrix(bandwidth: Any, shape: str, kernel: Kernel, sample: Sample)
     if bandwidth in ("scott", "silverman"):
         matrix = _normal_reference(sample, bandwidth, shape)
     else:
-        matrix = CrossValidation.of(sample, bandwidth).best_matrix(shape)
+        criterion = CrossValidation.of(sample, bandwidth)
+        matrix = criterion.best_matrix(shape)
+        # Above three dimensions each point has too many mirror images to try several widths.
+        if reflected_in is not None and reflected_in.has_sides and sample.dimension <= 3:
+            matrix = criterion.widened_for(reflected_in, matrix)
     return matrix * kernel.width_per_sigma(sample.dimension) ** 2
 
 

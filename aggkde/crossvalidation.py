@@ -6,8 +6,10 @@ import numpy as np
 from scipy.optimize import minimize
 
 from aggkde.arrays import Array
+from aggkde.bounds import Box
 from aggkde.engine.pairs import CUTOFF, pair_sums
 from aggkde.sample import Sample
+from aggkde.smoother import Smoother
 from aggkde.ties import Rounding, find_rounding, on_point_mass
 
 MOST_ROWS = 8192  # beyond this the search runs on a subsample, and its result is rescaled
@@ -44,8 +46,7 @@ class CrossValidation:
         whitening = np.linalg.inv(np.linalg.cholesky(matrix))
         points = (self.sample.points - self.sample.median) @ whitening.T
         peak = np.prod(np.diag(whitening)) / (2 * np.pi) ** (d / 2)
-        # Leaving out a rounded row empties its whole cell, so the others must stand in for it.
-        refill = 1 / (1 - min(self.rounding.cell_volume * peak, 0.5))
+        refill = self._refill(peak)
         others = refill / (1 - weights)
         heaviest = weights.max()
         if self.rule == "lscv":
@@ -82,6 +83,35 @@ class CrossValidation:
             start = min(level, tilted, key=lambda root: self.evaluate(root @ root.T + floor)[0])
             matrix = self._descend(start, floor, "full")
         return matrix * self.shrink**2
+
+    def widened_for(self, box: Box, matrix: Array) -> Array:
+        """`matrix`, scaled for a KDE that is reflected at the sides of `box`.
+
+        A plain KDE must be narrow to follow the drop at an edge; a reflected one need not be.
+        """
+        best, lowest = matrix, np.inf
+        for step in range(7):
+            value = self._reflected(box, matrix * 2**step / self.shrink**2)
+            if value >= lowest:
+                break
+            best, lowest = matrix * 2**step, value
+        return best
+
+    def _reflected(self, box: Box, matrix: Array) -> float:
+        points, weights = self.sample.points, self.sample.weights
+        images, rows = box.mirror_images(points, 5 * np.sqrt(np.diag(matrix)), joint=True)
+        smoother = Smoother(self.sample, matrix, factors=(1, np.sqrt(2)))
+        plain, convolved = smoother.density(images).T
+        squared = np.square((images - points[rows]) @ smoother.whitening.T).sum(axis=1)
+        plain = plain - weights[rows] * smoother.peaks[0] * smoother.kernel.height(squared)
+        held_out = np.bincount(rows, plain) * self._refill(smoother.peaks[0]) / (1 - weights)
+        if self.rule == "lscv":
+            return float(weights @ (np.bincount(rows, convolved) - 2 * held_out))
+        return float(-weights @ np.log(np.maximum(held_out, 1e-5 * smoother.peaks[0] * weights)))
+
+    def _refill(self, peak: float) -> float:
+        """Leaving out a rounded row empties its whole cell, so the others must stand in for it."""
+        return 1 / (1 - min(self.rounding.cell_volume * peak, 0.5))
 
     def _best_rung(self, root: Array, floor: Array) -> Array:
         root = 2 * root * self.sample.effective_size ** (-1 / (len(root) + 4))

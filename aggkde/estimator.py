@@ -107,8 +107,8 @@ class DensityEstimator(DensityMixin, BaseEstimator):
         """The density for pictures, which need no relative accuracy in the tails."""
         return np.exp(self._log_pdf(points))
 
-    def _scatter(self) -> tuple[Array, Array]:
-        """Points and the masses that they carry, for cell averages."""
+    def _scatter(self, axes: tuple[Array, ...]) -> tuple[Array, Array]:
+        """Points and the masses that they carry, for cell averages on the grid `axes`."""
         draws = self._draw(2**21, np.random.default_rng(0))
         return draws, np.full(len(draws), 1 / len(draws))
 

@@ -90,9 +90,12 @@ class Experiment:
 
     @lazy
     def typical_point(self) -> Array:
-        """A row at a middling level, whose ball is worth looking at."""
-        rows = self.aggregate.held_out_[:1000]
-        return rows[np.argsort(self.aggregate.levels(rows).mean(axis=1))[len(rows) * 3 // 5]]
+        return self.point_at_height(0.6)
+
+    def point_at_height(self, rank: float) -> Array:
+        """A row of E_l that lies higher on the base KDEs than the share `rank` of the rows."""
+        heights = self.aggregate.space_.held_out.mean(axis=1)
+        return self.aggregate.held_out_[np.argsort(heights)[int(rank * len(heights))]]
 
     @lazy
     def trial(self) -> "Trial":
@@ -141,11 +144,16 @@ class Trial:
             return self.yardstick.terms(values).mean(axis=0)
         return getattr(self.yardstick, measure)(values)
 
+    def aggregate_values(self, epsilon: float, eta: float) -> Array:
+        return self.experiment.tuned(epsilon, eta).pdf_from_levels(self.levels)
+
+    def aggregate_error(self, epsilon: float, eta: float, measure: str) -> float:
+        return float(self.measure(self.aggregate_values(epsilon, eta), measure))
+
     def standings(
         self, epsilon: float, eta: float, measure: str, calibrated: bool = True
     ) -> dict[str, Standing]:
-        aggregate = self.experiment.tuned(epsilon, eta).pdf_from_levels(self.levels)
-        values = {AGGREGATE_NAME: aggregate, **self.rivals}
+        values = {AGGREGATE_NAME: self.aggregate_values(epsilon, eta), **self.rivals}
         if calibrated:
             values[CALIBRATED_NAME] = self.calibrated_values
         if isinstance(self.yardstick, HeldOutYardstick):

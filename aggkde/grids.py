@@ -60,7 +60,7 @@ def evaluate_grid(
     density: Density,
     axes: tuple[Array, ...],
     resolution: Array,
-    scatter: Callable[[], tuple[Array, Array]] | None,
+    scatter: Callable[[tuple[Array, ...]], tuple[Array, Array]] | None,
 ) -> Grid:
     """Point values if they resolve a bump of σ = `resolution`; otherwise cell averages.
 
@@ -74,7 +74,7 @@ def evaluate_grid(
     parts = np.where(parts > 1, np.ceil(steps / resolution), 1)
     if parts.prod() * np.prod(shape) > MOST_SUBCELLS:
         if scatter is not None:
-            points, masses = scatter()
+            points, masses = scatter(axes)
             ends = [
                 (a[0] - step / 2, a[-1] + step / 2) for a, step in zip(axes, steps, strict=True)
             ]

@@ -56,7 +56,8 @@ class KDE(DensityEstimator):
             sample = sample.merged()
         if by_rule:
             check_spread(sample, self._names())
-        self.bandwidth_ = bandwidth_matrix(self.bandwidth, self.shape, kernel, sample) * adjust**2
+        matrix = bandwidth_matrix(self.bandwidth, self.shape, kernel, sample, self.box_)
+        self.bandwidth_ = matrix * adjust**2
         self.smoother_ = Smoother(sample, self.bandwidth_, kernel)
         self.sample_, self.mass_ = sample, 1.0
         return self

@@ -1,11 +1,10 @@
 """The first page: the live ball, its toggles and the errors."""
 
-from itertools import combinations
 
 import streamlit as st
 
 from aggkde.dashboard.experiments import current
-from aggkde.dashboard.live import BASE, BASES, LiveBall
+from aggkde.dashboard.live import BASE, BASES, LiveBall, slice_chooser
 from aggkde.dashboard.settings import Settings
 from aggkde.dashboard.standings import show_standings
 from aggkde.dashboard.state import bound, change
@@ -52,19 +51,3 @@ def _toggles(settings: Settings, experiment: Experiment) -> None:
         )
         st.markdown(" ", help=TOGGLES_HELP.replace("\n", "\n\n"), width="content")
     slice_chooser(settings, experiment)
-
-
-def slice_chooser(settings: Settings, experiment: Experiment) -> None:
-    if experiment.d > 2:
-        pairs, names = list(combinations(range(1, experiment.d + 1), 2)), experiment.names
-        st.selectbox(
-            "Slice along",
-            pairs,
-            format_func=lambda pair: f"Slice along {names[pair[0] - 1]} and {names[pair[1] - 1]}",
-            label_visibility="collapsed",
-            **bound(
-                "set_plane",
-                settings.plane if settings.plane in pairs else pairs[0],
-                lambda new: change(plane=new, view=()),
-            ),
-        )

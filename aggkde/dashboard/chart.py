@@ -20,8 +20,8 @@ def chart(
 
     Zoom and camera last until the figure's `layout.uirevision` changes, and the cameras of its
     3-D scenes move together. Callbacks run before the page does. `on_click` gets the point's
-    x, y and customdata. `on_zoom` gets {"x": [low, high], "y": [low, high]} of the first axes
-    (a log axis gives powers of ten), or None when the zoom is reset.
+    x, y, curveNumber and customdata. `on_zoom` gets {"x": [low, high], "y": [low, high]} of the
+    first axes (a log axis gives powers of ten), or None when the zoom is reset.
     """
 
     def received(event: dict[str, Any]) -> None:

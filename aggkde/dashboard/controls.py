@@ -65,7 +65,7 @@ def sidebar(settings: Settings) -> Any:
             "The paper's settings",
             PUBLISHED,
             placeholder="Choose one",
-            **bound("published", None, lambda name: name and apply(PUBLISHED[name])),
+            **bound("published", None, lambda name: apply(PUBLISHED.get(name, settings))),
         )
     return tuning
 
@@ -208,7 +208,9 @@ def _estimators(settings: Settings) -> None:
         select_all=False,
         help="Each kernel is used at each factor.",
         **bound(
-            "set_kernels", list(settings.kernels), lambda new: new and change(kernels=tuple(new))
+            "set_kernels",
+            list(settings.kernels),
+            lambda new: change(kernels=tuple(new) or settings.kernels),
         ),
     )
     st.selectbox("Bandwidth h", RULE_NAMES, format_func=RULE_NAMES.__getitem__, **setting("rule"))

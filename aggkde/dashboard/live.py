@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 from uuid import uuid4
 
 import numpy as np
+import streamlit as st
 
 from aggkde.arrays import Array
 from aggkde.dashboard.browser import mount
 from aggkde.dashboard.experiments import remembered, working
 from aggkde.dashboard.scenes import hard_scene, soft_scene
 from aggkde.dashboard.settings import Settings, read_changes, written
-from aggkde.dashboard.state import change
+from aggkde.dashboard.state import bound, change
 from aggkde.experiment import AGGREGATE_NAME, ALL_DATA_NAME, CALIBRATED_NAME, TRUTH_NAME, Experiment
 from aggkde.planes import Plane
 from aggkde.plots import style
@@ -61,6 +63,23 @@ def plane_for(settings: Settings, experiment: Experiment, size: int, slot: str) 
     return remembered(slot, key, lambda: plane)
 
 
+def slice_chooser(settings: Settings, experiment: Experiment) -> None:
+    if experiment.d > 2:
+        pairs, names = list(combinations(range(1, experiment.d + 1), 2)), experiment.names
+        st.selectbox(
+            "Slice along",
+            pairs,
+            format_func=lambda pair: f"Slice along {names[pair[0] - 1]} and {names[pair[1] - 1]}",
+            label_visibility="collapsed",
+            width=260,
+            **bound(
+                "set_plane",
+                settings.plane if settings.plane in pairs else pairs[0],
+                lambda new: change(plane=new, view=()),
+            ),
+        )
+
+
 def densities(plane: Plane, settings: Settings, names: Collection[str]) -> dict[str, Array]:
     middle = plane.experiment.middle_base
     makers: dict[str, Callable[[], Mapping[str, Any]]] = {
@@ -89,7 +108,7 @@ class LiveBall:
             marks = self._marks()
             figure = remembered(
                 "backdrop",
-                (plane, tuple(backdrops), tuning, marks),
+                (plane, tuple(backdrops), tuning, *marks),
                 lambda: backdrop(plane, densities(plane, settings, backdrops), marks).to_json(),
             )
         data = {"figure": figure, "height": height, "scene": key, "note": self._note(plane)}
@@ -97,11 +116,11 @@ class LiveBall:
         mount("scene", scene, "scene")
 
     def panel(self, parts: Collection[str]) -> None:
-        """The numbers and sliders. It also tells the picture what to draw, so it is always needed."""
+        """The numbers and sliders. Always needed: it also tells the picture what to draw."""
         settings, experiment = self.settings, self.experiment
         model, x = experiment.tuned(settings.epsilon, settings.eta), position(settings, experiment)
-        truth = experiment.truth and float(experiment.truth.pdf(x[None])[0])
-        at_x = {"x": x.tolist(), "truth": truth if truth is None or np.isfinite(truth) else None}
+        truth = experiment.truth.pdf(x[None])[0] if experiment.truth else np.inf
+        at_x = {"x": x.tolist(), "truth": truth if np.isfinite(truth) else None}
         if "soft" in self.layers:
             calibrated = experiment.calibrated
             at_x["levels"] = calibrated.levels(x[None])[0].tolist()

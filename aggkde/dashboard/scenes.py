@@ -1,6 +1,6 @@
 """What the browser needs in order to follow the pointer, as one block of bytes.
 
-Nothing in it depends on ε, η or x's place in the plane, so it is sent once for each sample and view.
+Nothing in it depends on ε, η or x's place in the plane, so each sample and view sends it once.
 """
 
 import json

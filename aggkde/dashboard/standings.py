@@ -19,15 +19,16 @@ MEANINGS = {
 }
 
 
-def show_standings(settings: Settings, experiment: Experiment) -> None:
+def show_standings(settings: Settings, experiment: Experiment, every_base: bool = True) -> None:
     """The calibrated estimator takes longest to fit, so the others appear without it first."""
     place, epsilon = st.empty(), experiment.tuned(settings.epsilon, settings.eta).epsilon_
+    left_out = set() if every_base else set(experiment.aggregate.labels_) - {experiment.middle_base}
     with working("Measuring the errors…"):
         trial = experiment.trial
-        measure = trial.measures[0]
-        if not trial.has_calibrated:
-            place.html(_table(experiment, trial.standings(epsilon, settings.eta, measure, False)))
-        place.html(_table(experiment, trial.standings(epsilon, settings.eta, measure)))
+        for calibrated in [True] if trial.has_calibrated else [False, True]:
+            standings = trial.standings(epsilon, settings.eta, trial.measures[0], calibrated)
+            shown = {name: each for name, each in standings.items() if name not in left_out}
+            place.html(_table(experiment, shown))
 
 
 def _table(experiment: Experiment, standings: dict[str, Standing]) -> str:

@@ -38,7 +38,7 @@ def in_chunks(work: Callable[[slice], object], rows: int, cost_per_row: float) -
     Each call has its own pool, so one visitor's long job never queues ahead of another's.
     """
     cost = rows * cost_per_row
-    if cost < WORTH_A_THREAD:
+    if cost <= WORTH_A_THREAD:
         work(slice(0, rows))
         return
     size = -(-rows // max(4 * THREADS, int(cost / PER_CHUNK)))

@@ -11,8 +11,6 @@ from aggkde.experiment import AGGREGATE_NAME, TRUTH_NAME
 from aggkde.planes import Plane
 from aggkde.plots.style import estimator_colours, plain, styled, translucent
 
-CONTOUR_SIDE = 110  # more points than this make contours slow to draw and no smoother
-
 
 def plane_axes(plane: Plane) -> tuple[dict[str, Any], dict[str, Any]]:
     """Layouts for the x and y axes. Columns of a like scale get equal aspect."""
@@ -29,9 +27,9 @@ def plane_axes(plane: Plane) -> tuple[dict[str, Any], dict[str, Any]]:
     return x, rest[0]
 
 
-def thinned(plane: Plane, values: Array) -> dict[str, Array]:
-    """The x, y and z of a trace."""
-    x, y = (np.unique(np.r_[: n : -(-n // CONTOUR_SIDE), n - 1]) for n in plane.shape)
+def thinned(plane: Plane, values: Array, side: int = 110) -> dict[str, Array]:
+    """The x, y and z of a trace, with at most `side` points an axis: more are slow to draw."""
+    x, y = (np.unique(np.r_[: n : -(-n // side), n - 1]) for n in plane.shape)
     return {"x": plane.axes[0][x], "y": plane.axes[1][y], "z": values[np.ix_(x, y)].T}
 
 

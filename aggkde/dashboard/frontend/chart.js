@@ -3,8 +3,8 @@ import { axisRanges, draw, release, rootOf } from "./plotly.js";
 
 function listen(plot) {
   const send = (event) => plot.component.setTriggerValue("event", event);
-  plot.on("plotly_click", ({ points: [{ x, y, customdata = null }] }) => {
-    if (plot.component.data.clicks) send({ click: { x, y, customdata } });
+  plot.on("plotly_click", ({ points: [{ x, y, curveNumber, customdata = null }] }) => {
+    if (plot.component.data.clicks) send({ click: { x, y, curveNumber, customdata } });
   });
   plot.on("plotly_relayout", (changes) => {
     const keys = Object.keys(changes);

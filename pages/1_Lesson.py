@@ -1,0 +1,7 @@
+"""The method, one idea a step."""
+
+from aggkde.dashboard.lesson_page import show_lesson
+from aggkde.dashboard.shell import page
+
+with page("Lesson") as settings:
+    show_lesson(settings)
