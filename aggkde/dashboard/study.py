@@ -136,9 +136,10 @@ def _heading(title: str, table: pd.DataFrame, shipped: bool) -> None:
 
 
 def _numbers(rows: pd.DataFrame) -> None:
-    def with_error(column: str, form: str) -> list[str]:
+    def with_error(column: str) -> list[str]:
+        places = int(np.clip(3 - np.floor(np.log10(rows[column].max())), 0, 12))
         return [
-            f"{mean:{form}}".replace("inf", "∞") + f" ± {error:.2g}" * bool(error > 0)
+            f"{mean:.{places}f}".replace("inf", "∞") + f" ± {error:.{places}f}" * bool(error > 0)
             for mean, error in zip(rows[column], rows[f"{column}_se"], strict=True)
         ]
 
@@ -146,13 +147,13 @@ def _numbers(rows: pd.DataFrame) -> None:
         return ["" if np.isnan(value) else format(value, form) for value in rows[column]]
 
     columns = {
-        "L2 error": with_error("l2", "#.3g"),
-        "in the slides": written("slides_l2", "g"),
-        "Ratio to base": with_error("ratio", ".3f"),
+        "L2 error": with_error("l2"),
+        "L2 in the slides": written("slides_l2", "g"),
+        "Ratio to base": with_error("ratio"),
         "Ratio in the slides": written("slides_ratio", ".3f"),
         "Beats base": written("beats_base", ".0%"),
         "Beats all-data": written("beats_all_data", ".0%"),
-        "L1 error": with_error("l1", "#.3g"),
+        "L1 error": with_error("l1"),
     }
     shown = {name: cells for name, cells in columns.items() if any(cells)}
     st.table(

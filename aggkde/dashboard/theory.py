@@ -29,7 +29,7 @@ DENSITIES: dict[str, tuple[known.Distribution, tuple[float, float]]] = {  # each
 }
 SIZES = (250, 1000, 4000, 16_000, 64_000)
 EPSILONS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.04)
-BALL_SIZES = (100, 1000, 10_000, 100_000, 1_000_000)
+BALL_SIZES = (100, 2000, 50_000, 1_000_000)
 BALL_EPSILONS = (0.001, 0.002, 0.005, 0.01, 0.015, 0.02, 0.03, 0.05, 0.1)
 HELD_OUT_SIZES = (20, 100, 500, 2000, 10_000, 20_000, 100_000, 1_000_000)
 TRUE_DENSITY = "∞"
@@ -116,8 +116,8 @@ def _ball(seed: int) -> None:
         x, epsilon = _point(density), _slider("ε", "ball_eps", BALL_EPSILONS, 0.015)
         _resample(seed)
     result = _run(theory.ball_convergence, density, x, epsilon, BALL_SIZES, seed=seed)
-    chart(plots.balls_figure(result), key="balls", height=190)
-    chart(plots.measures_figure(result), key="measures", height=250)
+    chart(plots.balls_figure(result), key="balls", height=215)
+    chart(plots.measures_figure(result), key="measures", height=225)
     st.markdown(
         f"B is filled and B\\* outlined. At k = {BALL_SIZES[-1]:,}, μ(B) = "
         f"**{result.volumes[0, -1]:.3g}** against {result.true_volume:.3g}, and P(B) = "
@@ -130,7 +130,7 @@ def _ball(seed: int) -> None:
 def _central_limit(seed: int) -> None:
     def choose(case: str) -> None:
         density = CASES[case][0]
-        st.session_state.update(zip(("density", "clt_eps", "l", "k"), CASES[case], strict=True))
+        st.session_state.update(zip(("clt_density", "clt_eps", "l", "k"), CASES[case], strict=True))
         st.session_state.update(zip(_point_keys(density), DENSITIES[density][1], strict=True))
 
     with _row():
@@ -138,7 +138,7 @@ def _central_limit(seed: int) -> None:
             st.button(case, on_click=choose, args=[case])
         _resample(seed)
     with _row():
-        density = _density()
+        density = _density("clt_density")
         x, epsilon = _point(density), _slider("ε", "clt_eps", BALL_EPSILONS, 0.002)
         held_out = _slider("l", "l", HELD_OUT_SIZES, 20_000)
         k = _slider("k (∞: f itself)", "k", (500, 2000, 8000, 32_000, TRUE_DENSITY), TRUE_DENSITY)
@@ -147,7 +147,7 @@ def _central_limit(seed: int) -> None:
     )
     result = _run(theory.central_limit, density, x, epsilon, held_out, seed=seed, **size)
     chart(plots.limit_figure(result), key="limit", height=310)
-    error = np.sqrt(0.95 * 0.05 / len(result.estimates))
+    error = np.sqrt(result.coverage * (1 - result.coverage) / len(result.estimates))
     st.markdown(
         f"The 95% interval holds f(x) **{result.coverage:.1%}** of the time (± {error:.1%}), and "
         f"**{result.plug_in_coverage:.1%}** when its width is estimated too. "
@@ -174,12 +174,12 @@ def _spherical(_seed: int) -> None:
     with _row():
         family = st.selectbox("Density", FAMILIES, key="family", bind="query-params", width=200)
         radius = st.slider("‖x‖", 0.1, 4.0, 1.0, 0.1, key="radius", bind="query-params")
-    shares = np.geomspace(0.9, 1e-3, 20)
+    shares = np.geomspace(0.9, 0.01, 20)
     shells = [theory.shell_volumes(family, d, radius, shares) for d in (1, 2, 3, 4)]
     chart(plots.shells_figure(shells), key="shells", height=440)
     gap = max(abs(shell.quotients[-1] / shell.limit - 1) for shell in shells)
     st.markdown(
-        f"At ε = f(x)/1000 the exact volumes are within **{100 * gap:.2g}%** of the closed form. "
+        f"At ε = f(x)/100 the exact volumes are within **{100 * gap:.2g}%** of the closed form. "
         "Near the centre the gradient vanishes, and the limit sets in later."
     )
 
@@ -189,9 +189,10 @@ def _row() -> Any:
 
 
 def _density(key: str = "density", default: str = NORMAL) -> str:
-    index = list(DENSITIES).index(default)
+    # A flat density is its own oracle, which leaves the first three experiments nothing to show.
+    names = [name for name in DENSITIES if name != FLAT or key != "density"]
     return st.selectbox(
-        "Density, in 2-D", DENSITIES, index, key=key, bind="query-params", width=190
+        "Density, in 2-D", names, names.index(default), key=key, bind="query-params", width=190
     )
 
 

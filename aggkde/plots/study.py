@@ -51,7 +51,7 @@ def ratio_figure(table: pd.DataFrame, chosen: str | None = None) -> go.Figure:
         range=[len(settings) - 0.5, -0.5],
     )
     figure.update_xaxes(title="Error ÷ error of the KDE on Dₖ")
-    figure.update_layout(legend={"xref": "container", "font": {"size": 14}})
+    figure.update_layout(legend_font_size=14)
     return style.styled(figure)
 
 
@@ -90,7 +90,7 @@ def rate_figure(table: pd.DataFrame) -> go.Figure:
             legendgroup=estimator,
         )  # fmt: skip
     figure.update_xaxes(type="log", title="Sample size n", tickvals=rows["n"].unique())
-    figure.update_yaxes(type="log", title=f"{measure.upper()} error", minorloglabels="complete")
+    figure.update_yaxes(type="log", title=f"{measure.upper()} error", dtick="D2", tickformat="~g")
     figure.update_layout(
         legend={
             "title": "Fitted power of n",

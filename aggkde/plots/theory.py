@@ -32,14 +32,14 @@ def inequality_figure(terms: OracleTerms, size: int, epsilon: float) -> go.Figur
         _line(figure, rows["epsilon"], values, name, colour, dash)
     figure.add_vline(epsilon, line={"color": style.RULE, "width": 14}, layer="below", opacity=1)
     figure.update_xaxes(type="log", title="ε", tickvals=rows["epsilon"])
-    figure.update_yaxes(type="log", title="Mean squared difference", minorloglabels="complete")
-    return style.styled(figure.update_layout(yaxis_tickformat=".0e"))
+    figure.update_yaxes(type="log", title="Mean squared difference", dtick="D2", tickformat=".0e")
+    return style.styled(figure)
 
 
 def lemma_figure(terms: OracleTerms, size: int) -> go.Figure:
     """T as the regression of f(X) on f₁(X), and its risk beside f₁'s as k grows."""
     figure, (level, truth, T) = _panels(), terms.clouds[size][:, ::4]
-    dots = {"color": style.TRUTH, "size": 4, "opacity": 0.45}
+    dots = {"color": style.TRUTH, "size": 5, "opacity": 0.4}
     figure.add_scatter(x=level, y=truth, mode="markers", marker=dots, name="Draws of X")
     rows = terms.table.drop_duplicates("size")
     for name, colour, values, column in (
@@ -52,14 +52,14 @@ def lemma_figure(terms: OracleTerms, size: int) -> go.Figure:
     return figure.update_layout(
         xaxis_title="f₁(X)",
         yaxis_title="f(X)",
-        xaxis2={"type": "log", "title": "k", "tickvals": rows["size"]},
+        xaxis2={"type": "log", "title": "k", "tickvals": rows["size"], "tickformat": ","},
         yaxis2=RISK_AXIS | {"title": "Mean squared difference from f(X)"},
     )
 
 
 def remainder_figure(terms: OracleTerms) -> go.Figure:
     """The remainder against k = l for each ε, then against ε for each k = l."""
-    figure, table = _panels(), terms.table
+    figure, table = _panels(0.26), terms.table
     for panel, along, across, label, scale, title in (
         ("", "size", "epsilon", "ε = {:g}", "Plasma", "First k = l grows"),
         ("2", "epsilon", "size", "l = {:,}", "Viridis", "Then ε shrinks"),
@@ -70,17 +70,17 @@ def remainder_figure(terms: OracleTerms) -> go.Figure:
             _line(figure, rows[along], rows["remainder"], label.format(value), colour,
                   xaxis=f"x{panel}", yaxis=f"y{panel}", legend=f"legend{panel}")  # fmt: skip
         axis = figure.layout[f"xaxis{panel}"]
-        axis.update(type="log", title=title, tickvals=table[along].unique(), tickfont_size=14)
-        place = {"orientation": "h", "x": axis.domain[0], "y": 1.01, "yanchor": "bottom"}
+        axis.update(type="log", title=title, tickvals=table[along].unique(), tickformat=",")
+        place = {"orientation": "v", "x": axis.domain[1], "y": 1, "yanchor": "top"}
         figure.update_layout({f"legend{panel}": place | {"font": {"size": 14}}})
-    figure.update_yaxes(RISK_AXIS, matches="y")
+    figure.update_yaxes(RISK_AXIS, matches="y").update_xaxes(tickfont_size=13)
     return figure.update_layout(yaxis_title="Remainder", xaxis2_autorange="reversed")
 
 
 def balls_figure(result: BallConvergence) -> go.Figure:
     """A strip of the ball at each k, under the outline of the true ball."""
     titles = [f"k = {size:,}" for size in result.sizes]
-    figure = make_subplots(1, len(titles), subplot_titles=titles, horizontal_spacing=0.01)
+    figure = make_subplots(1, len(titles), subplot_titles=titles, horizontal_spacing=0.015)
     (x, y), epsilon = result.axes, result.epsilon
     edge = {"start": epsilon, "end": epsilon, "size": epsilon}
     common = {
@@ -100,15 +100,16 @@ def balls_figure(result: BallConvergence) -> go.Figure:
         )  # fmt: skip
         figure.add_contour(
             z=result.true_gaps.astype("f4"), contours=edge | {"coloring": "none"},
-            line={"color": style.TRUTH, "width": 1.5}, row=1, col=column, **common,
+            line={"color": style.TRUTH, "width": 1.2}, row=1, col=column, **common,
         )  # fmt: skip
         figure.add_scatter(
             x=result.x[:1], y=result.x[1:], name="x", row=1, col=column,
-            marker={"symbol": "x", "size": 11, "color": style.BASE},
+            marker={"symbol": "x", "size": 9, "color": style.BASE},
         )  # fmt: skip
         figure.update_yaxes(scaleanchor=f"x{column}".removesuffix("x1") or "x", col=column)
     figure.update_xaxes(visible=False).update_yaxes(visible=False)
-    return style.styled(figure.update_layout(showlegend=False, margin={"t": 26, "b": 0}))
+    figure.update_layout(showlegend=False, margin={"t": 26, "b": 0})
+    return style.styled(figure.update_layout(plot_bgcolor=style.translucent(style.TRUTH, 0.08)))
 
 
 def measures_figure(result: BallConvergence) -> go.Figure:
@@ -136,7 +137,7 @@ def limit_figure(result: CentralLimit) -> go.Figure:
     step = 1 / np.sqrt(result.held_out * result.true_volume)
     width = step * max(1, round(max(sigma / 3, np.ptp(values) / 60) / step))
     figure.add_histogram(
-        x=values, xbins={"start": values[0] - step / 2, "size": width},
+        x=values, xbins={"start": values[0] - width // step // 2 * step - step / 2, "size": width},
         histnorm="probability density",
         marker_color=style.AGGREGATE, opacity=0.8, name=f"{len(values):,} replicates",
     )  # fmt: skip
@@ -179,8 +180,8 @@ def shells_figure(shells: Sequence[ShellVolumes]) -> go.Figure:
     return style.styled(figure.update_layout(legend_y=1.08))
 
 
-def _panels() -> go.Figure:
-    return style.styled(make_subplots(1, 2, horizontal_spacing=0.13))
+def _panels(gap: float = 0.13) -> go.Figure:
+    return style.styled(make_subplots(1, 2, horizontal_spacing=gap))
 
 
 def _line(

@@ -37,7 +37,10 @@ def ball_convergence(
     if laboratory.truth.d != 2:
         raise ValueError("The picture of the ball needs two dimensions.")
     centre, true_ball = laboratory.point(x), laboratory.true_ball(x, epsilon)
-    axes = np.array([np.linspace(low, high, pixels) for low, high in laboratory.pilot.view()])
+    nodes = laboratory.yardstick.points
+    inside = nodes[level_gaps(laboratory.true_levels, nodes, centre) < epsilon]
+    middle, side = (inside.min(axis=0) + inside.max(axis=0)) / 2, np.ptp(inside, axis=0).max()
+    axes = middle[:, None] + side * np.linspace(-0.6, 0.6, pixels)
     grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
     measures, gaps = np.empty((2, replicates, len(sizes))), []
     for replicate, step in np.ndindex(replicates, len(sizes)):
