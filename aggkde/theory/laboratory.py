@@ -24,7 +24,7 @@ class Laboratory:
         if truth.d > 2:
             raise ValueError(f"These experiments need 1 or 2 dimensions; got {truth.d}.")
         self.truth, self.yardstick = truth, Yardstick(truth, nodes)
-        self.pilot = KDE(shape="isotropic", bounds=truth.bounds).fit(truth.sample(PILOT_SIZE))
+        self.pilot = KDE(shape="isotropic").fit(truth.sample(PILOT_SIZE))
 
     def kdes(self, k: int, seed: Any, factors: Sequence[float] = PUBLISHED_FACTORS) -> Density:
         """Gaussian KDEs on a fresh D_k, as a function from (m, d) points to (m, M) levels.
