@@ -1,7 +1,6 @@
 """The level-set step: the share of the data in a soft ball, over the pilot's mass in it."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,8 +8,9 @@ from scipy.ndimage import map_coordinates
 from scipy.signal import fftconvolve
 
 from aggkde.arrays import Array, Density
+from aggkde.lazy import lazy
 
-EPSILONS = (2.0, 1.0, 0.5, 0.35, 0.25, 0.18, 0.125, 0.09)
+EPSILONS = (0.5, 0.35, 0.25, 0.18)
 SIDE = 128  # cells along each level of the table
 
 
@@ -33,11 +33,11 @@ class Calibration:
         """The factor on the pilot, before it is divided by `normaliser`."""
         return _read(self.table, levels)
 
-    @cached_property
+    @lazy
     def normaliser(self) -> float:
         return float(self.node_masses @ self.ratio(self.node_levels))
 
-    @cached_property
+    @lazy
     def table(self) -> Array:
         return (self._shares + self.cushion) / (self._masses + self.cushion)
 
@@ -49,11 +49,11 @@ class Calibration:
     def in_ball(self, levels: Array, centre: Array) -> Array:
         return membership(abs(levels - centre).max(axis=1), self.epsilon)
 
-    @cached_property
+    @lazy
     def _shares(self) -> Array:
         return self._in_every_ball(self.data_levels, self.data_weights)
 
-    @cached_property
+    @lazy
     def _masses(self) -> Array:
         return self._in_every_ball(self.node_levels, self.node_masses)
 

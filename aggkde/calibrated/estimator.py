@@ -8,14 +8,15 @@ import numpy as np
 from aggkde.arrays import Array
 from aggkde.bounds import Bounds, Box
 from aggkde.calibrated.calibration import EPSILONS, Calibration, SoftBall
-from aggkde.calibrated.parts import KernelPart, TailPart
+from aggkde.calibrated.parts import KernelPart
 from aggkde.calibrated.pilot import fit_pilot
 from aggkde.calibrated.rows import MOST_ROWS, Rows
 from aggkde.checks import check_positive, check_spread
 from aggkde.estimator import DensityEstimator, random_generator
+from aggkde.grids import grid_points, spacing
 from aggkde.sample import Sample, canonical_order
 
-NODES = 2**14
+NODES = 2**15
 FARTHEST = 1e15  # in standard units; only the tail part reaches further
 EVIDENCE = 1.0
 
@@ -62,8 +63,7 @@ class CalibratedKDE(DensityEstimator):
             masses = KernelPart(standard.subset(apart), pilot.widths, box)
             pilot = pilot.blended("point masses", masses, sample.weights[apart].sum())
         self.pilot_ = pilot.adjusted(adjust, rows)
-        total = sum(self.pilot_.shares.values())
-        self.shares_ = {name: share / total for name, share in self.pilot_.shares.items()}
+        self.shares_ = self.pilot_.shares
         self._calibrate(standard, adjust)
         self.sample_, self.mass_ = sample, 1.0
         return self
@@ -106,7 +106,7 @@ class CalibratedKDE(DensityEstimator):
         return values * self._to_density(points)
 
     def squared_norm(self) -> float:
-        nodes = self.pilot_.nodes(4 * NODES)[0]
+        nodes = self.pilot_.nodes(2 * NODES)[0]
         heights = self._heights(nodes)
         squares = self._calibrated(heights) ** 2 / heights[:, 0]
         return float(squares.mean() / self._pilot_mass / self.scale_.prod())
@@ -123,8 +123,9 @@ class CalibratedKDE(DensityEstimator):
             own = np.append(own * (1 - share), np.zeros(len(masses)))
         self._peaks = at_nodes.max(axis=0) + 1e-300
         data_levels, node_levels = self._levels(at_data), self._levels(at_nodes)
-        # Away from adjust = 1 the ratio would undo what was asked for, so it is faded out.
-        cushion = 10 / rows.size + 8 * np.log(adjust) ** 2
+        # The ratio is faded out where the rows outnumber the nodes, whose error would then show,
+        # and away from adjust = 1, where it would undo what was asked for.
+        cushion = 10 / rows.size + (rows.size / NODES) ** 2 / 10 + 8 * np.log(adjust) ** 2
         masses_at_nodes = np.full(len(nodes), 1 / len(nodes))
         widest = Calibration(
             EPSILONS[0], data_levels, weights, node_levels, masses_at_nodes, cushion
@@ -150,7 +151,7 @@ class CalibratedKDE(DensityEstimator):
         return np.column_stack([pilot.density(standard), pilot.outline.density(standard)])
 
     def _held_out_heights(self, standard: Array, origins: Array) -> Array:
-        own = standard, self.rows_.folds[origins], self.rows_.everything.weights[origins]
+        own = standard, origins
         return np.column_stack([self.pilot_.held_out(*own), self.pilot_.outline.held_out(*own)])
 
     def _levels(self, heights: Array) -> Array:
@@ -180,13 +181,20 @@ class CalibratedKDE(DensityEstimator):
             draws = np.vstack([draws, points[kept & self.box_.contains(points)]])
         return rng.permutation(draws)[:n]
 
-    def _scatter(self) -> tuple[Array, Array]:
-        nodes = self.pilot_.nodes(2**19)[0]
-        masses = self.calibration_.ratio(self._levels(self._heights(nodes)))
-        return self.centre_ + self.scale_ * nodes, masses / masses.sum()
+    def _scatter(self, axes: tuple[Array, ...]) -> tuple[Array, Array]:
+        """Draws carry the peaks. Where they would be too few to look smooth, the grid does."""
+        nodes = self.pilot_.nodes(2**18)[0]
+        heights = self._heights(nodes)
+        values = self._calibrated(heights)
+        points, masses = self.centre_ + self.scale_ * nodes, values / heights[:, 0] / len(nodes)
+        cell, centres = np.prod([spacing(axis) for axis in axes]), grid_points(axes)
+        faint = 10 / len(nodes)  # a cell's mass
+        masses *= np.maximum(1 - faint / (values * self._to_density(points) * cell + 1e-300), 0)
+        evenly = np.minimum(self._grid_pdf(centres) * cell, faint)
+        return np.vstack([points, centres]), np.append(masses, evenly)
 
     def _resolution(self) -> Array:
-        return self.scale_ * self.pilot_.widths * min(self.adjust, 1)
+        return self.scale_ * self.pilot_.resolution
 
     def _spill(self) -> Array:
         return 3 * self.scale_ * self.pilot_.widths * max(self.adjust, 1)

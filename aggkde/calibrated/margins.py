@@ -12,18 +12,24 @@ from aggkde.arrays import Array
 from aggkde.sample import bulk_range
 
 CELLS = 320
-PENALTIES = 10.0 ** np.arange(6, -2.5, -1)
-EDGE_COST = 2.5  # in log-likelihood, for an end of the support that was read off the data
+# The order of the differences that are penalised, and the penalty, from stiff to supple.
+PENALTIES = ((1, 1e7), (2, 1e7), *((3, 10.0**power) for power in range(6, -3, -1)))
+RIDGE = 0.5
+EDGE_COST = 5.0  # in log-likelihood, for an end of the support that was read off the data
 TEMPER = 0.7
 
 
 @dataclass(frozen=True, eq=False)
 class Margin:
-    """The map z = Φ⁻¹(F(x)) as a table, continued in a straight line at both ends."""
+    """The map z = Φ⁻¹(F(x)), continued in a straight line at both ends.
+
+    Between knots it is a ratio of quadratics. That is monotone, with an exact slope and inverse,
+    so no mass is lost however steep the density.
+    """
 
     knots: Array
     scores: Array
-    log_slopes: Array
+    slopes: Array
     optimism: Array  # at each knot, how much a row there raises its own log-density
 
     @classmethod
@@ -31,11 +37,11 @@ class Margin:
         cls, column: Array, weights: Array, size: float, bounds: tuple[float, float], step: float
     ) -> "Margin":
         """`column` is sorted, and is worth `size` independent rows."""
-        least, most = bulk_range(column)
+        least, most = _connected_range(column)
         values = column[(column >= least) & (column <= most)]
         pad, rank = 0.25 * (most - least), min(4, len(values) - 1)
         low, high = max(bounds[0], least - pad), min(bounds[1], most + pad)
-        gaps = np.maximum([values[rank] - least, most - values[-1 - rank]], 1e-6 * pad) / rank
+        gaps = np.maximum([values[rank] - least, most - values[-1 - rank]], 1e-10 * pad) / rank
         # Where the support may end: at a bound that is near, or else just beyond the data.
         given = np.array([low, high]) == bounds
         ends = np.where(given, [low, high], np.clip([least - gaps[0], most + gaps[1]], low, high))
@@ -59,24 +65,51 @@ class Margin:
         shares = softmax(TEMPER * np.array([score for score, _ in fits]))
         masses, optimism = np.tensordot(shares, [whole for _, whole in fits], 1)
         tails = np.array([reached[0], 1 - reached[-1]]).clip(0) + 0.3 / size
-        masses = (masses + 0.3 / size * widths / widths.sum()) / (1 + 0.3 / size)
+        masses = (masses + 0.3 / size * (widths / widths.sum() + 1e-6)) / (1 + 0.3 / size)
         masses *= 1 - tails.sum()
         scores = ndtri(tails[0] + np.append(0, np.cumsum(masses)))
-        log_density = np.interp(edges, middles, np.log(masses / widths))
-        log_slopes = log_density + scores**2 / 2 + np.log(2 * np.pi) / 2
-        return cls(edges, scores, log_slopes, np.interp(edges, middles, optimism))
+        secants = np.diff(scores) / widths
+        slopes = np.exp(np.interp(edges, middles, np.log(secants)))
+        outermost = (masses / widths)[[0, -1]]
+        slopes[[0, -1]] = outermost * np.sqrt(2 * np.pi) * np.exp(scores[[0, -1]] ** 2 / 2)
+        return cls(edges, scores, slopes, np.interp(edges, middles, optimism))
 
     def forward(self, column: Array) -> tuple[Array, Array]:
-        """z and log dz/dx."""
-        # As one complex table, both cost a single search.
-        both = np.interp(column, self.knots, self.scores + 1j * self.log_slopes)
-        beyond = column - np.clip(column, self.knots[0], self.knots[-1])
-        return both.real + beyond * np.exp(both.imag), both.imag
+        """z and dz/dx."""
+        inside = np.clip(column, self.knots[0], self.knots[-1])
+        cell, t, secant, left, bend = self._locate(self.knots, inside)
+        below = secant + bend * t * (1 - t)
+        rise = (secant * t + left * (1 - t)) * t / below
+        slopes = (secant / below) ** 2 * (left + t * (2 * (secant - left) + bend * t))
+        scores = self.scores[cell] + rise * np.diff(self.scores)[cell]
+        return scores + (column - inside) * slopes, slopes
 
     def backward(self, scores: Array) -> Array:
-        beyond = scores - np.clip(scores, self.scores[0], self.scores[-1])
-        slopes = np.exp(np.where(beyond < 0, self.log_slopes[0], self.log_slopes[-1]))
-        return np.interp(scores, self.scores, self.knots) + beyond / slopes
+        inside = np.clip(scores, self.scores[0], self.scores[-1])
+        cell, rise, secant, left, bend = self._locate(self.scores, inside)
+        b = left - rise * bend
+        root = np.sqrt(np.maximum(b**2 + 4 * (secant - b) * secant * rise, 0))
+        column = self.knots[cell] + 2 * secant * rise / (b + root) * np.diff(self.knots)[cell]
+        return column + (scores - inside) / np.where(scores < inside, *self.slopes[[0, -1]])
+
+    def _locate(self, table: Array, values: Array) -> tuple[Array, ...]:
+        """Each value's cell, its share of the way across, and the cell's coefficients."""
+        cell = np.searchsorted(table[1:-1], values)
+        secants = np.diff(self.scores) / np.diff(self.knots)
+        bends = self.slopes[:-1] + self.slopes[1:] - 2 * secants
+        across = (values - table[cell]) / np.diff(table)[cell]
+        return cell, across, secants[cell], self.slopes[cell], bends[cell]
+
+
+def _connected_range(column: Array) -> tuple[float, float]:
+    """The bulk of a sorted column and its long tails, up to the first leap to an outlier."""
+    low, high = bulk_range(column[:: 1 + len(column) // 20_000])
+    ends = []
+    for sign, tail in ((-1, column[column <= low][::-1]), (1, column[column >= high])):
+        distances = sign * (tail - (low + high) / 2)
+        leaps = np.flatnonzero(distances[1:] > 3 * distances[:-1])
+        ends.append(tail[leaps[0] if len(leaps) else -1])
+    return ends[0], ends[1]
 
 
 def _cell_edges(low: float, high: float, ends: Array, gaps: Array) -> Array:
@@ -85,7 +118,8 @@ def _cell_edges(low: float, high: float, ends: Array, gaps: Array) -> Array:
     span = (ends[1] - ends[0]) / 16
     near = [np.append(0, np.geomspace(min(gap, span) / 8, span, 30)) for gap in gaps]
     edges = np.unique([low, high, *edges[1:-1], *(ends[0] + near[0]), *(ends[1] - near[1])])
-    return edges
+    # A sliver of a cell would hold less than the rounding error of F.
+    return edges[np.append(True, np.diff(edges) > 1e-12 * (high - low))]
 
 
 def _splines(middles: Array, size: float, step: float) -> Iterator[Array]:
@@ -101,18 +135,17 @@ def _fits(
 ) -> Iterator[tuple[Array, Array]]:
     """Poisson regressions from stiff to supple: each cell's mass, and its leave-one-out drop.
 
-    The penalty is on third differences, so the stiffest fit is a normal or an exponential, times
-    a power of the distance to each sharp end.
+    The stiffest fits are flat, exponential and normal, each times a power of the distance to
+    every sharp end.
     """
     basis, pieces = np.column_stack([spline, *powers]), spline.shape[1]
-    differences = np.diff(np.eye(pieces, basis.shape[1]), 3, axis=0)
-    roughness = differences.T @ differences
-    ridge = np.diag([1e-6] * pieces + [0.5] * len(powers))
+    ridge = np.diag([1e-6] * pieces + [RIDGE] * len(powers))
     exposure = np.log(widths / widths.sum() * counts.sum())
     coefficients, best = np.zeros(basis.shape[1]), -np.inf
     expected = np.exp(exposure)
-    for penalty in PENALTIES:
-        stiffness = penalty * roughness + ridge
+    for order, penalty in PENALTIES:
+        differences = np.diff(np.eye(pieces, basis.shape[1]), order, axis=0)
+        stiffness = penalty * differences.T @ differences + ridge
         for _ in range(30):
             curvature = (basis.T * expected) @ basis + stiffness
             slope = basis.T @ (counts - expected) - stiffness @ coefficients
@@ -130,5 +163,5 @@ def _fits(
         yield masses, optimism
         score = counts @ (np.log(masses) - optimism)
         best = max(best, score)
-        if score < best - 3:
+        if order == 3 and score < best - 3:
             return

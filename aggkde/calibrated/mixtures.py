@@ -40,16 +40,18 @@ class Mixture:
         roots = np.linalg.cholesky(self.covariances)
         return self.means[which] + np.einsum("nab,nb->na", roots[which], normals)
 
-    def cut_to(self, sides: Array) -> "Mixture":
-        """Scaled to a mass near 1 between the (2, d) `sides`, ignoring correlation."""
+    def mass_between(self, sides: Array) -> float:
+        """Between the (2, d) `sides`, ignoring correlation."""
         sigmas = np.sqrt(np.diagonal(self.covariances, axis1=1, axis2=2))
         below, above = ndtr((sides[:, None] - self.means) / sigmas)
-        inside = self.weights @ (above - below).prod(axis=1)
-        return Mixture(self.weights / inside, self.means, self.covariances)
+        return float(self.weights @ (above - below).prod(axis=1))
+
+    def cut_to(self, sides: Array) -> "Mixture":
+        return Mixture.pooled([self], [1 / self.mass_between(sides)])
 
     def split(self, size: int, rng: np.random.Generator) -> "Mixture":
         """Halve heavy components, mostly along their long axes, until there are `size`."""
-        count, d = self.means.shape
+        count = len(self.weights)
         parents = np.argsort(-self.weights * rng.uniform(0.5, 1, count))[: size - count]
         variances, axes = np.linalg.eigh(self.covariances[parents])
         directions = rng.standard_normal(variances.shape) * variances

@@ -9,15 +9,25 @@ from aggkde.arrays import Array
 from aggkde.bounds import Box
 from aggkde.calibrated.margins import Margin
 from aggkde.calibrated.mixtures import Mixture, grow_mixtures
-from aggkde.calibrated.parts import KernelPart, MixturePart, Part, TailPart, optimism, to_scores
+from aggkde.calibrated.parts import (
+    KernelPart,
+    MixturePart,
+    Part,
+    TailPart,
+    adaptive_kde,
+    optimism,
+    to_scores,
+)
 from aggkde.calibrated.rows import FOLDS, Rows
 from aggkde.crossvalidation import CrossValidation
 from aggkde.engine.compiled import THREADS
+from aggkde.lazy import lazy
 from aggkde.nodes import sobol
 from aggkde.sample import Sample
 
 SEARCH_ROWS = 1500  # for the KDE's bandwidth
 LEAST_SHARE = 0.02
+BLUR = 2
 STACK_STEPS = 200
 
 
@@ -33,16 +43,13 @@ class Pilot:
         """Inside the box. Cutting the mixtures off there leaves a mass near 1, not exactly 1."""
         return np.sum([s * self.parts[name].density(points) for name, s in self.shares.items()], 0)
 
-    def held_out(self, points: Array, folds: Array, own_weights: Array) -> Array:
-        values = np.zeros(len(points))
-        for name, share in self.shares.items():
-            own = own_weights * (name in ("kde", "sharper"))
-            values += share * self.parts[name].held_out(points, folds, own)
-        return values
+    def held_out(self, points: Array, origins: Array) -> Array:
+        parts, shares = self.parts, self.shares
+        return np.sum([s * parts[name].held_out(points, origins) for name, s in shares.items()], 0)
 
     def place(self, picks: Array, uniforms: Array) -> Array:
         """Draws from rising `picks` and (n, d) `uniforms`; some may fall outside the box."""
-        reached = np.cumsum([0, *self.shares.values()]) / sum(self.shares.values())
+        reached = np.cumsum([0, *self._masses()]) / self._masses().sum()
         cuts = np.searchsorted(picks, reached[1:-1])
         pieces = zip(np.split(picks, cuts), np.split(uniforms, cuts), strict=True)
         return np.concatenate(
@@ -58,7 +65,28 @@ class Pilot:
         """Evenly spread draws in the box, and the pilot's mass there."""
         points = self.place((np.arange(count) + 0.5) / count, sobol(count, len(self.widths), 0))
         inside = self.box.contains(points)
-        return points[inside], sum(self.shares.values()) * inside.mean()
+        return points[inside], self._masses().sum() * inside.mean()
+
+    @lazy
+    def resolution(self) -> Array:
+        """(d,): the σ of the narrowest bump, be it a kernel, a component or a margin's spike."""
+        ordered = np.sort(self.nodes(2**12)[0], axis=0)
+        window = len(ordered) // 100
+        found = [10 * (ordered[window:] - ordered[:-window]).min(axis=0)]
+        for name, share in self.shares.items():
+            part = self.parts[name]
+            if isinstance(part, KernelPart):
+                found.append(part.widths)
+            elif isinstance(part, MixturePart):
+                heavy = part.mixture.covariances[share * part.mixture.weights > 1e-3]
+                found.extend(np.diagonal(np.linalg.inv(heavy), axis1=1, axis2=2) ** -0.5)
+        return np.maximum(np.min(found, axis=0), 1e-12)
+
+    def _masses(self) -> Array:
+        """Of each part over all of space: a mixture's is raised for what the box cuts off."""
+        parts = [self.parts[name] for name in self.shares]
+        wholes = [p.mixture.weights.sum() if isinstance(p, MixturePart) else 1 for p in parts]
+        return np.multiply(wholes, list(self.shares.values()))
 
     def blended(self, name: str, part: Part, share: float) -> "Pilot":
         shares = {other: (1 - share) * s for other, s in self.shares.items()}
@@ -67,7 +95,9 @@ class Pilot:
     def adjusted(self, adjust: float, rows: Rows) -> "Pilot":
         """Hand over to a narrower KDE of the rows, or to a blurred copy of the pilot itself."""
         if adjust < 1:
-            sharper = KernelPart(rows.everything, adjust * self.widths, self.box)
+            sharper = KernelPart(
+                rows.everything, adjust * self.widths, self.box, rows.everything.weights
+            )
             return self.blended("sharper", sharper, min(1 - adjust**2, 0.99))
         if adjust > 1:
             widths = np.hypot(adjust * self.widths, (adjust - 1) * _reference_width(rows))
@@ -78,7 +108,6 @@ class Pilot:
 
 def fit_pilot(rows: Rows, box: Box, rng: np.random.Generator) -> Pilot:
     points, tails, seed = rows.points, TailPart(box), int(rng.integers(2**31))
-    own = points, rows.folds[rows.chosen], rows.everything.weights[rows.chosen]
     faint = tails.density(points) / rows.size
 
     def mixtures(in_scores: bool) -> tuple[list[Margin], list[list[Mixture]], list[Array]]:
@@ -90,37 +119,34 @@ def fit_pilot(rows: Rows, box: Box, rng: np.random.Generator) -> Pilot:
         if in_scores:
             d = len(margins)
             independent = Mixture(np.ones(1), np.zeros((1, d)), np.eye(d)[None]).cut_to(sides)
-            ladder, values = (
-                [[independent] * FOLDS, *ladder],
-                [independent.density(scores), *values],
-            )
+            ladder.insert(0, [independent] * FOLDS)
+            values.insert(0, independent.density(scores))
         jacobian /= optimism(margins, points)
         return margins, ladder, [value * jacobian for value in values]
 
     with ThreadPoolExecutor(THREADS) as pool:
         pending = pool.map(mixtures, (True, False))
-        kde = KernelPart(rows.everything, _kernel_widths(rows), box)
-        columns = [tails.density(points), kde.held_out(*own)]
+        widths = _kernel_widths(rows)
+        kde = adaptive_kde(rows, widths, box)
+        smoothed = sum(share * part.held_out(points, rows.chosen) for share, part in kde.values())
         families = dict(zip(("normal scores", "mixtures"), pending, strict=True))
-    columns += [value for _, _, values in families.values() for value in values]
-    weights = _stack(np.array(columns), rows.weights, rows.size)
-    parts: dict[str, Part] = {"tails": tails, "kde": kde}
-    shares, start = {"tails": weights[0], "kde": weights[1]}, 2
+    columns = [value for _, _, values in families.values() for value in values]
+    weights = _stack(np.array([tails.density(points), smoothed, *columns]), rows.weights, rows.size)
+    parts: dict[str, Part] = {"tails": tails}
+    shares, start = {"tails": weights[0]}, 2
+    for name, (share, parts[name]) in kde.items():
+        shares[name] = weights[1] * share
     for name, (margins, ladder, _) in families.items():
         mine, start = weights[start : start + len(ladder)], start + len(ladder)
         if used := [rung for rung, weight in zip(ladder, mine, strict=True) if weight]:
-            by_fold = [Mixture.pooled(fits, mine[mine > 0]) for fits in zip(*used, strict=True)]
-            shares[name] = np.mean([mixture.weights.sum() for mixture in by_fold])
-            parts[name] = MixturePart(
-                margins, [Mixture.pooled([mixture], [1 / shares[name]]) for mixture in by_fold]
-            )
+            shares[name], within = mine.sum(), mine[mine > 0] / mine.sum()
+            by_fold = [Mixture.pooled(fits, within) for fits in zip(*used, strict=True)]
+            parts[name] = MixturePart.of(margins, by_fold, rows)
     _, ladder, values = families["mixtures"]
     best = ladder[np.argmax(np.log(np.array(values) + faint + 1e-300) @ rows.weights)]
-    blur = np.diag((2 * kde.widths) ** 2)
-    outline = MixturePart([], [replace(m, covariances=m.covariances + blur) for m in best])
-    return Pilot(
-        parts, {name: float(s) for name, s in shares.items() if s}, box, kde.widths, outline
-    )
+    blur = np.diag((BLUR * widths) ** 2)
+    outline = MixturePart.of([], [replace(m, covariances=m.covariances + blur) for m in best], rows)
+    return Pilot(parts, {name: float(s) for name, s in shares.items() if s}, box, widths, outline)
 
 
 def _margins(rows: Rows, box: Box) -> list[Margin]:
@@ -137,9 +163,9 @@ def _reference_width(rows: Rows) -> float:
 
 
 def _kernel_widths(rows: Rows) -> Array:
-    some = rows.everything.thinned(SEARCH_ROWS)
-    widths = np.sqrt(np.diag(CrossValidation.of(some.merged(), "lscv").best_matrix("diagonal")))
-    shrink = (some.effective_size / rows.everything.effective_size) ** (1 / (len(widths) + 4))
+    some = rows.tied.thinned(SEARCH_ROWS)
+    widths = np.sqrt(np.diag(CrossValidation.of(some, "lscv").best_matrix("diagonal")))
+    shrink = (some.effective_size / rows.tied.effective_size) ** (1 / (len(widths) + 4))
     return np.maximum(widths * shrink, 0.7 * rows.steps)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from aggkde.arrays import Array
 from aggkde.bounds import Box
 from aggkde.sample import Sample
-from aggkde.ties import find_rounding, on_point_mass
+from aggkde.ties import find_rounding, on_point_mass, tally
 
 FOLDS = 5
 MOST_ROWS = 12_000  # that mixtures are fitted to
@@ -22,6 +22,7 @@ class Rows:
     weights: Array  # of the chosen rows; they sum to 1
     size: float  # the number of independent rows that the chosen ones are worth
     steps: Array  # (d,) the rounding of each column
+    tied: Sample  # the given sample without its point masses
     origins: Array  # for each row of the given sample, a row of `everything`; -1 on a point mass
 
     @classmethod
@@ -42,7 +43,7 @@ class Rows:
         size = everything.effective_size
         if sample.dimension > 2:
             size = min(size, 1 / np.square(weights).sum())
-        return cls(everything, folds, chosen, weights, size, rounding.steps, origins)
+        return cls(everything, folds, chosen, weights, size, rounding.steps, spread_out, origins)
 
     @property
     def points(self) -> Array:
@@ -52,9 +53,11 @@ class Rows:
 def _on_heavy_value(sample: Sample, some: Sample) -> Array:
     """Which rows lie on a point mass. It has no width to learn, so they are smoothed apart."""
     marked = np.zeros(len(sample), bool)
+    # Uneven weights make some single rows heavy by chance.
+    least = np.clip((25 if sample.counts is None else 5) / len(some), 0.005, 0.1)
     for axis, spikes in enumerate(on_point_mass(some).T):
         values, which = np.unique(some.points[spikes, axis], return_inverse=True)
-        heavy = np.bincount(which, some.weights[spikes]) > max(0.005, 5 / len(some))
+        heavy = np.bincount(which, some.weights[spikes]) > least
         marked |= np.isin(sample.points[:, axis], values[heavy])
     return marked & (len(sample) - marked.sum() >= 10 + sample.dimension)
 
@@ -65,11 +68,30 @@ def _copies(sample: Sample, cell_volume: float) -> Array:
     Repeats stay together, except where rounding is so coarse that it explains them: there, to
     hold out a whole row would be to cut a hole in the density.
     """
-    if len(sample) * cell_volume < 0.5 * 3.5**sample.dimension:
+    occupancy = len(sample) * cell_volume / 3.5**sample.dimension  # about 1 with no cell empty
+    if occupancy < 0.5:
         return np.ones(len(sample), int)
-    counts = sample.counts
-    total = len(sample) * 30 if counts is None else min(counts.sum(), MOST_REPEATS)
-    return np.maximum(np.round(sample.weights * total), 1).astype(int)
+    counts, shown = sample.counts, _size_from_noise(sample)
+    if counts is not None:
+        total = np.clip(1.5 * shown, counts.sum() / 8, counts.sum())
+    else:
+        total = shown if np.isfinite(shown) else len(sample) * min(3 * occupancy**2, 30)
+        total = max(total, min(500, 30 * len(sample)))
+    return np.maximum(np.round(sample.weights * min(total, MOST_REPEATS)), 1).astype(int)
+
+
+def _size_from_noise(sample: Sample) -> float:
+    """How many independent rows would make neighbouring values' shares as uneven as they are."""
+    noise = []
+    for column in sample.points.T:
+        shares = tally(column, sample.weights)[1]
+        shares = shares[abs(np.cumsum(shares) - 0.5) < 0.47]
+        if len(shares) > 4:
+            noise += list(
+                np.diff(shares, 4) ** 2 / np.convolve(shares, [1, 16, 36, 16, 1], "valid")
+            )
+    # Each term is χ² on one degree of freedom, whose median is 0.455, over the size.
+    return float(0.455 / (np.median(noise) + 1e-12)) if len(noise) >= 16 else np.inf
 
 
 def _folds(sample: Sample, rng: np.random.Generator) -> Array:
@@ -84,19 +106,24 @@ def _folds(sample: Sample, rng: np.random.Generator) -> Array:
 
 
 def _stand_ins(sample: Sample, folds: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Cut each fold into compact cells of equal weight, and let one row stand for each cell."""
+    """Cut each fold into small cells, and let one row of each cell carry all of its weight."""
     if len(sample) <= MOST_ROWS:
         return np.arange(len(sample)), sample.weights
-    cells, picks = MOST_ROWS // FOLDS, []
+    d, picks, masses = sample.dimension, [], []
+    side = int((MOST_ROWS / FOLDS) ** (1 / 2 if d == 2 else 1))
+    # Shares of the weight; in the plane and on the line, cells hold less of it in the tails.
+    cuts = np.linspace(0, 1, side + 1)
+    cuts = np.sin(cuts * np.pi / 2) ** 2 if d <= 2 else cuts
     for fold in range(FOLDS):
-        rows = np.flatnonzero(folds == fold)
-        rows = rows[np.argsort(sample.points[rows, 0])]
-        if sample.dimension > 1:
-            strips = np.array_split(rows, int(np.sqrt(cells)))
-            rows = np.concatenate([s[np.argsort(sample.points[s, 1])] for s in strips])
-        reached = np.cumsum(sample.weights[rows])
-        marks = (np.arange(cells) + rng.random(cells)) / cells * reached[-1]
-        picks.append(rows[np.searchsorted(reached, marks)])
-    chosen, repeats = np.unique(np.concatenate(picks), return_counts=True)
-    weights = repeats * np.bincount(folds, sample.weights)[folds[chosen]]
-    return chosen, weights / weights.sum()
+        strips = [np.flatnonzero(folds == fold)]
+        if d == 2:
+            rows = strips[0][np.argsort(sample.points[strips[0], 0])]
+            strips = np.split(rows, (cuts[1:-1] * len(rows)).astype(int))
+        for strip in filter(len, strips):
+            rows = strip[np.argsort(sample.points[strip, -1])]
+            reached = np.cumsum(sample.weights[rows])
+            marks = cuts[:-1] + np.diff(cuts) * rng.random(side)
+            picks.append(rows[np.searchsorted(reached, marks * reached[-1])])
+            masses.append(np.diff(cuts) * reached[-1])
+    chosen, which = np.unique(np.concatenate(picks), return_inverse=True)
+    return chosen, np.bincount(which, np.concatenate(masses))

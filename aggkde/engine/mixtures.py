@@ -176,3 +176,7 @@ def improve_mixture(
                 # float32 resolves neither thinner slabs nor smaller steps than these.
                 covariances[k, a, a] *= 1 + 2e-6
                 covariances[k, a, a] += floor[a] + 1e-12 * (1 + means[k, a] ** 2)
+            for a in range(d):
+                # So much narrower a component has found a cluster that its start knew nothing of.
+                if covariances[k, a, a] < 0.05 * targets[k, a, a]:
+                    targets[k] = covariances[k]
