@@ -17,6 +17,11 @@ from aggkde.nodes import default_node_count, place_nodes
 from aggkde.sample import canonical_order
 
 CALIBRATED, PUBLISHED, PLAIN = "Calibrated", "Published aggregate", "Plain KDE"
+PHRASES = {
+    CALIBRATED: "calibrated estimate",
+    PUBLISHED: "published aggregate",
+    PLAIN: "plain KDE",
+}
 FOLDS = 5
 ENOUGH_HELD_OUT = 5000  # no more folds are scored after this many rows
 MOST_HELD_OUT = 50_000
@@ -59,6 +64,8 @@ def compare(part: Part, progress: Progress) -> Comparison:
         f"Each estimator was fitted on {len(train):,} rows and scored on others, {len(held_out):,} "
         "in all. The score is 2·mean f̂ − ∫f̂² in the original units; higher is better."
     )
+    if part.share < 1:
+        method += " Rows on a point mass take no part."
     if weighted:
         method += " The published aggregate takes no weights, so it is left out."
     return Comparison(scores, _verdict(scores), method)
@@ -97,10 +104,9 @@ def _squared_norm(model: DensityEstimator, part: Part, plain: KDE) -> float:
 def _verdict(scores: pd.DataFrame) -> str:
     best, *others = scores.index
     gaps = -scores["difference"] / scores["difference_error"].clip(lower=1e-300)
-    said = [
-        f"Its lead over {name} is real ({gaps[name]:.1f} standard errors)."
-        if gaps[name] > 2
-        else f"Its lead over {name} could be chance ({gaps[name]:.1f} standard errors)."
+    leads = [
+        f"over the {PHRASES[name]} {'is real' if gaps[name] > 2 else 'could be chance'} "
+        f"({gaps[name]:.1f} standard errors)"
         for name in others
     ]
-    return " ".join([f"{best} scores best.", *said])
+    return f"The {PHRASES[best]} scores best. Its lead {', and its lead '.join(leads)}."

@@ -10,9 +10,9 @@ from aggkde.arrays import Array, Density
 
 NODES = 1000
 NEIGHBOURS = 6
-DIP = 0.85  # the pass to a higher peak is at most this share of the mode's height
+DIP = 0.75  # the pass to a higher peak is at most this share of the mode's height
 LEAST_MASS = 0.01  # above that pass
-EVIDENCE = 1.5  # the rows above the pass, in standard deviations of a Poisson count
+EVIDENCE = 1.0  # the rows above the pass, in standard deviations of a Poisson count
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from aggkde.analysis.columns import HANDFUL
 from aggkde.analysis.scales import Scale, describe_bounds, number
+from aggkde.arrays import Array
 
 if TYPE_CHECKING:
     from aggkde.analysis.result import Analysis
@@ -60,12 +62,16 @@ def notes(analysis: "Analysis") -> list[str]:
     return said
 
 
-def _about(scale: Scale, column: Any, weights: Any) -> list[str]:
+def _about(scale: Scale, column: Array, weights: Array) -> list[str]:
     said, name = [], repr(scale.name)
     if scale.log:
         said.append(f"{name} is on a log scale; exported densities are in its original units.")
     if scale.bounds != (None, None):
         said.append(f"{name} is bounded: {describe_bounds(scale.bounds)}.")
+    if len(np.unique(column[:1000])) <= HANDFUL and (count := len(np.unique(column))) <= min(
+        HANDFUL, len(column) / 2
+    ):
+        said.append(f"{name} has only {count} values, and may serve better as a group.")
     for mass in scale.point_masses:
         share = percent(np.average(column == mass, weights=weights))
         reason = "which has no place on a log scale, so it is" if scale.log and mass <= 0 else "and"
@@ -82,7 +88,7 @@ def snippet(analysis: "Analysis", source: str) -> str:
         "weights": analysis.weighted_by,
         "group": analysis.group,
         "label": analysis.label,
-        "bounds": {scale.name: scale.bounds for scale in analysis.scales},
+        "bounds": [scale.bounds for scale in analysis.scales],
         "log": [scale.name for scale in analysis.scales if scale.log],
         "adjust": analysis.adjust,
     }

@@ -56,9 +56,13 @@ class Analysis:
         return Mixture.of(self.scales, rows, values, weights, self.adjust, self.spread)
 
     @property
+    def has_main(self) -> bool:
+        return 0 in self.mixture.parts
+
+    @property
     def main(self) -> Part:
         """The rows that lie on no point mass: usually all of them."""
-        if 0 not in self.mixture.parts:
+        if not self.has_main:
             raise ValueError("Every row lies on a point mass in some column. Choose fewer columns.")
         return self.mixture.parts[0]
 
@@ -83,6 +87,14 @@ class Analysis:
             reports.cell_text(names[i]): replace(self, rows=self.rows[which == i], group=None)
             for i in sorted(largest)
         }
+
+    def marginal(self, columns: Sequence[str], most_rows: int | None = None) -> "Analysis":
+        """An analysis of some of the columns, fitted afresh on at most `most_rows` of the rows."""
+        axes, rows = [self.columns.index(name) for name in columns], self.rows
+        if most_rows is not None and len(rows) > most_rows:
+            rows = np.sort(np.random.default_rng(0).choice(rows, most_rows, replace=False))
+        scales, values = tuple(self.scales[axis] for axis in axes), self.values[:, axes]
+        return replace(self, scales=scales, rows=rows, values=values, spread=self.spread[axes])
 
     def pdf(self, Y: Any) -> Array:
         """The density at rows in original units; NaN where one is incomplete.

@@ -135,8 +135,9 @@ def _piled_against(ordered: Array, masses: list[float]) -> Sides:
     def crowded(edge: float, inner: float, natural: bool) -> bool:
         # Amounts stop at 0 and shares at 1 or 100. Any other edge needs a real cliff.
         reach = (last_fifth - fifth) / 3 if natural else abs(inner - edge) / 4
-        near = np.count_nonzero(abs(ordered - edge) <= reach)
-        return bool(near >= max(3, len(ordered) * (0.005 if natural else 0.04)))
+        gaps = abs(ordered - edge)
+        enough = np.count_nonzero(gaps <= reach) >= max(3, len(gaps) * (0.005 if natural else 0.04))
+        return bool(enough and gaps.min() <= 0.6 * abs(inner - edge))
 
     lows = [e for e in EDGES[::-1] if e <= min(seen) and crowded(e, fifth, e == 0)]
     highs = [e for e in EDGES if e >= max(seen) and crowded(e, last_fifth, min(seen) >= 0)]

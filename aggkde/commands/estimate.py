@@ -49,4 +49,4 @@ def run(args: Namespace) -> None:
         rows = with_columns(table, {"density": analysis.density})
         write_csv(rows, file)
     said = f"{rows.columns[-1]!r} is the density of {', '.join(map(repr, analysis.columns))}."
-    print(*reading.sentences(), said, *analysis.notes, sep="\n", file=sys.stderr)
+    print(" ".join(reading.sentences()), said, *analysis.notes, sep="\n", file=sys.stderr)
