@@ -67,7 +67,8 @@ def numbers(column: pd.Series) -> Array:
 
 
 def is_longitude(name: str) -> bool:
-    return bool({"longitude", "lon", "lng", "long"} & set(_words(name)))
+    words = _words(name)
+    return bool({"longitude", "lon", "lng"} & set(words)) or words[-1:] == ["long"]
 
 
 def is_latitude(name: str) -> bool:

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aggkde.analysis.lazy import lazy
 from aggkde.analysis.regions import Levels, Region, regions_on
 from aggkde.analysis.scales import Scale, Sides, number
 from aggkde.arrays import Array
 from aggkde.calibrated import CalibratedKDE
 from aggkde.grids import Grid
 from aggkde.kde import KDE
+from aggkde.lazy import lazy
 from aggkde.sample import Sample
 
 LEAST_ROWS = 20  # fewer get a plain KDE, with Scott's rule on the whole table's spread

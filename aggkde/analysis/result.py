@@ -11,7 +11,6 @@ from aggkde.analysis import reports
 from aggkde.analysis.band import Band, Progress, bootstrap_band
 from aggkde.analysis.columns import MOST_GROUPS
 from aggkde.analysis.comparison import Comparison, compare
-from aggkde.analysis.lazy import lazy
 from aggkde.analysis.mixture import Mixture
 from aggkde.analysis.modes import Mode, prominent_modes
 from aggkde.analysis.parts import Part
@@ -20,6 +19,7 @@ from aggkde.analysis.scales import Scale, original
 from aggkde.arrays import Array
 from aggkde.estimator import DensityEstimator
 from aggkde.grids import Grid, grid_points
+from aggkde.lazy import lazy
 
 
 @dataclass(frozen=True, eq=False, repr=False)

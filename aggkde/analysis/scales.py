@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 from scipy.ndimage import median_filter
 
+from aggkde.analysis.columns import is_latitude, is_longitude
 from aggkde.arrays import Array
 from aggkde.sample import Sample, bulk_range
 from aggkde.ties import on_point_mass
@@ -32,6 +33,8 @@ class Scale:
         """Work out from a column's finite values whatever has not been chosen."""
         masses = find_point_masses(values)
         spread = np.sort(values[~np.isin(values, masses)])
+        if is_longitude(name) or is_latitude(name):  # 0 and 100 mean nothing on a map
+            log, bounds = bool(log), (None, None) if bounds == "auto" else bounds
         if log is None:
             may_be_negative = bounds != "auto" and bounds[0] is not None and bounds[0] < 0
             log = not may_be_negative and _wants_log(spread, has_zeros=bool((values == 0).any()))
