@@ -4,7 +4,8 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from aggkde.commands import dashboard, estimate, study
+from aggkde.commands import estimate, study
+from aggkde.dashboard import server
 
 SUBCOMMANDS = {
     "estimate": (estimate, "write every row of a file with its density, as CSV"),
@@ -14,8 +15,8 @@ SUBCOMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser("aggkde", description="With no command, open the dashboard.")
-    dashboard.add_arguments(parser)
-    parser.set_defaults(run=dashboard.run)
+    server.add_arguments(parser)
+    parser.set_defaults(run=server.run)
     commands = parser.add_subparsers(title="commands")
     for name, (module, summary) in SUBCOMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)

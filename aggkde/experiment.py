@@ -90,7 +90,8 @@ class Experiment:
 
     @lazy
     def typical_point(self) -> Array:
-        return self.point_at_height(0.6)
+        decimals = 2 - np.floor(np.log10(np.diff(self.view)[:, 0])).astype(int)
+        return np.array(list(map(round, self.point_at_height(0.6).tolist(), decimals.tolist())))
 
     def point_at_height(self, rank: float) -> Array:
         """A row of E_l that lies higher on the base KDEs than the share `rank` of the rows."""

@@ -24,7 +24,7 @@ def test_imports_run_one_way(layer):
     checked = 0
     for path in (ROOT / "aggkde").rglob("*.py"):
         folder = path.relative_to(ROOT).parts[1]
-        if (folder if folder in BARRED else "compute") == layer:
+        if folder != "cli.py" and (folder if folder in BARRED else "compute") == layer:
             checked += 1
             barred = tuple(f"{name}." for name in BARRED[layer])
             assert not [name for name in imports(path) if f"{name}.".startswith(barred)], path

@@ -1,6 +1,5 @@
 """The first page: the live ball, its toggles and the errors."""
 
-
 import streamlit as st
 
 from aggkde.dashboard.experiments import current
@@ -29,7 +28,7 @@ def show_ball_page(settings: Settings) -> None:
     live = LiveBall(settings, experiment, ("ball", "counted", "lit", *settings.show))
     left, right = st.columns([3, 2], gap="small")
     with left.container(gap="xxsmall"):
-        backdrops = [BASE] if experiment.d > 1 else [TRUTH_NAME, BASES, AGGREGATE_NAME]
+        backdrops = [BASE] if experiment.d > 1 else [AGGREGATE_NAME, TRUTH_NAME, BASES]
         live.picture(backdrops, f"max(380px, 100vh - {135 + 50 * (experiment.d > 2)}px)")
         _toggles(settings, experiment)
     with right.container(gap="xsmall"):

@@ -90,8 +90,8 @@ def _tick() -> None:
 
 
 def _departs(step: Step) -> bool:
-    """Whether a step shows other settings than the shared ones, which it must then leave alone."""
-    return bool(step.changes) or step.epsilon_times != 1 or step.in_tail
+    """Whether a step has its own density, ε or x, and so must leave the shared ones alone."""
+    return "source" in step.changes or step.epsilon_times != 1 or step.in_tail
 
 
 def _keep(**changes: Any) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from aggkde.dashboard.live import BASE, BASES
 from aggkde.dashboard.settings import WIDE_FACTORS
-from aggkde.experiment import AGGREGATE_NAME, CALIBRATED_NAME, TRUTH_NAME
+from aggkde.experiment import AGGREGATE_NAME, TRUTH_NAME
 from aggkde.plots import style
 
 
@@ -30,6 +30,7 @@ def _in(colour: str, maths: str) -> str:
 F, D, E = _in(style.BASE, "f_m"), _in(style.BASE, "D_k"), _in(style.HELD_OUT, "E_l")
 B = _in(style.AGGREGATE, r"B(\varepsilon,x)")
 NEAR = rf"|{F}(y) - {F}(x)| < \varepsilon"
+SPREAD = {"factors": (0.7, 0.85, 1.0, 1.25, 1.6)}  # the paper's own bands all but coincide
 NUMBERS = ("formula", "sentence", "epsilon")
 
 STEPS = (
@@ -53,10 +54,12 @@ STEPS = (
     ),
     Step(
         "Fit the base KDEs",
-        "A kernel density estimate (KDE) puts a small bump K of width h on each blue point and "
-        "adds the bumps up.\n\nNobody knows the best width, so we keep M = {M} of them. They "
-        "roughly agree on the shape and differ in the detail.",
-        rf"{F}(x) = \frac{{1}}{{k\,h_m^d}} \sum_{{X_i \in {D}}} K\!\left(\frac{{x-X_i}}{{h_m}}\right)",
+        "A kernel density estimate (KDE) puts a small bump K of width h on each fitting point and "
+        "adds the bumps up.\n\nThe best h is unknown, so we keep M\u00a0=\u00a0{M} of them, here "
+        "further apart than in the paper so that you can see each one.",
+        rf"{F}(x) = \frac{{1}}{{k\,h_m^d}} \sum_{{X_i \in {D}}}"
+        r"K\!\left(\frac{x-X_i}{h_m}\right)",
+        changes=SPREAD,
         backdrops=(BASES,),
         layers=(),
     ),
@@ -68,6 +71,7 @@ STEPS = (
         rf"\{{\, y : {NEAR} \,\}}",
         backdrops=(),
         layers=("bands", "votes"),
+        changes=SPREAD,
         parts=("epsilon",),
     ),
     Step(
@@ -77,6 +81,7 @@ STEPS = (
         "the density changes a lot. Across the ball it hardly changes.",
         rf"{B} = \bigcap_{{m=1}}^{{M}} \{{ y : {NEAR} \}}",
         layers=("ball", "disc"),
+        changes=SPREAD,
         parts=("epsilon",),
     ),
     Step(
@@ -84,6 +89,7 @@ STEPS = (
         "Now count the orange points inside the ball. Their share, divided by the ball's size μ, "
         "is the average density in it. That is our estimate at x.\n\nFar-off points take part, so "
         "the count is large although the heights are alike.",
+        changes=SPREAD,
         parts=NUMBERS,
     ),
     Step(
@@ -148,7 +154,7 @@ STEPS = (
         "This step is not in the paper. Measure a soft ball with a pilot density g in place of "
         "volume, and no ball is infinite. Leave points out in turn, and all of them do both jobs."
         "\n\nThe ratio corrects g's heights. Most of the gain comes from a better g.",
-        backdrops=(CALIBRATED_NAME,),
+        backdrops=(TRUTH_NAME,),
         layers=("soft", "counted", "lit"),
         parts=("formula",),
         errors=True,

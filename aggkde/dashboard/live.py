@@ -30,7 +30,7 @@ MARKS = {
     "sample": ("The sample", style.TRUTH, "circle"),
     "fitted": ("D<sub>k</sub>, which fits", style.BASE, "circle"),
     "counted": ("E<sub>l</sub>, which is counted", style.HELD_OUT, "circle"),
-    "votes": ("Too few votes", style.translucent(style.BASE, 0.5), "square"),
+    "votes": ("Votes", style.translucent(style.BASE, 0.5), "square"),
     "true": ("True ball B*", style.TRUTH, "square-open"),
 }
 
@@ -49,10 +49,9 @@ SENTENCES = {
 
 def position(settings: Settings, experiment: Experiment) -> Array:
     """x, inside the bounds."""
-    if len(settings.x) != experiment.d:
-        return experiment.typical_point
     box = experiment.aggregate.box_
-    return np.clip(settings.x, box.low, box.high)
+    x = settings.x if len(settings.x) == experiment.d else experiment.typical_point
+    return np.clip(x, box.low, box.high)
 
 
 def plane_for(settings: Settings, experiment: Experiment, size: int, slot: str) -> Plane:

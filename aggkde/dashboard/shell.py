@@ -56,8 +56,6 @@ def page(title: str, *, controls: bool = True, tuning: bool = False) -> Iterator
 def _navigation(title: str, settings: Settings) -> None:
     with st.container(horizontal=True, gap="xxsmall", key="navigation"):
         for name, script in PAGES.items():
-            if not (SITE / script).exists():
-                continue
             st.page_link(
                 st.Page(SITE / script, default=script == "app.py"),
                 label=f"**{name}**" if name == title else name,

@@ -11,7 +11,7 @@ from aggkde.experiment import AGGREGATE_NAME, MEASURES, Experiment, Standing
 from aggkde.plots.style import estimator_colours
 
 MEANINGS = {
-    "l2": "(∫(f̂ − f)²)^½ over the true support. Lower is better.",
+    "l2": "√∫(f̂ − f)² over the true support. Lower is better.",
     "l1": "∫|f̂ − f| over the true support. Lower is better.",
     "risk": "E|f̂(X) − f(X)|² with X ~ f, as in the theory. Lower is better.",
     "score": "2·mean f̂(X) − ∫f̂² on rows that were held out of a second fit. Higher is better; "

@@ -52,13 +52,18 @@ def show_surfaces(settings: Settings) -> None:
             BASES if every else BASE,
         )
         shown = densities(plane, settings, wanted)
-        mass = experiment.tuned(settings.epsilon, settings.eta).mass_
     if view in ("Contours", "3-D"):
         if view == "3-D":
             shown = dict(list(shown.items())[:MOST_SOLIDS])
-        figure = estimates_figure(plane, shown, {AGGREGATE_NAME: mass}, view == "3-D")
+        masses = dict.fromkeys(shown, 1.0)  # all but the aggregate are densities by construction
+        masses[AGGREGATE_NAME] = mass = experiment.tuned(settings.epsilon, settings.eta).mass_
+        figure = estimates_figure(plane, shown, masses, view == "3-D")
         chart(figure, key=f"estimates-{VIEWS.index(view)}", height=_height(plane, len(shown)))
-        note = f"The aggregate's mass is {mass:.3f}; every other estimate's is 1."
+        note = f"The aggregate need not integrate to 1: its mass is {mass:.3f}. The others do."
+        if experiment.truth and experiment.truth.support.has_sides:
+            trial = experiment.trial
+            spilt = 1 - trial.yardstick.nodes.integrate(trial.rivals[ALL_DATA_NAME])
+            note += f" The KDE on all the data spills {max(spilt, 0):.0%} outside the support."
     elif view == "Errors":
         note = _errors(plane, shown)
     elif view == "Who wins":

@@ -34,7 +34,7 @@ def thinned(plane: Plane, values: Array, side: int = 110) -> dict[str, Array]:
 
 
 def curve(x: Array, values: Array, name: str, colours: Mapping[str, str]) -> dict[str, Any]:
-    line = {"color": colours[name], "width": {AGGREGATE_NAME: 3.5, TRUTH_NAME: 3}.get(name, 2)}
+    line = {"color": colours[name], "width": {AGGREGATE_NAME: 2.5, TRUTH_NAME: 3}.get(name, 2)}
     if name == TRUTH_NAME:
         line["dash"] = "dash"
     return {"type": "scatter", "mode": "lines", "x": x, "y": values, "name": name, "line": line}
@@ -62,17 +62,24 @@ def backdrop(
         for name, colour, symbol in marks
     ]
     peak = max((values.max() for values in densities.values()), default=0)
+    traces = [curve(np.array([None]), np.array([None]), name, colours) for name in densities]
+    bases = [trace for trace in traces if trace["name"] in plane.bases]
+    if len(bases) > 1:  # one entry for all, so that the legend stays on one line
+        for trace in bases:
+            trace["showlegend"] = trace is bases[len(bases) // 2]
+        bases[len(bases) // 2]["name"] = "Base KDEs"
     if len(plane.axes) == 1:
-        tallest = plane.levels.max()
+        tallest = plane.levels.max() or 1.0
         top = 1.08 * np.clip(peak, tallest, 1.6 * tallest)
-        y_axis |= {"range": [-0.07 * top, top], "fixedrange": True}
-        traces = [curve(plane.axes[0], values, name, colours) for name, values in densities.items()]
-        return styled(go.Figure(legend + traces, layout))
-    traces = legend
-    for name, values in densities.items():
-        traces.append(_contours(plane, values / (peak or 1), colours[name], len(densities) == 1))
-        traces.append(curve(np.array([None]), np.array([None]), name, colours))  # for the legend
-    return styled(go.Figure(traces, layout))
+        y_axis |= {"range": [-0.08 * top, top], "fixedrange": True}
+        for trace, values in zip(traces, densities.values(), strict=True):
+            trace |= {"x": plane.axes[0], "y": values}
+    else:
+        traces += [
+            _contours(plane, values / (peak or 1), colours[name], len(densities) == 1)
+            for name, values in densities.items()
+        ]
+    return styled(go.Figure(legend + traces, layout))
 
 
 def _contours(plane: Plane, heights: Array, colour: str, shaded: bool) -> dict[str, Any]:

@@ -41,7 +41,9 @@ def estimates_figure(
     top = 1.15 * float(np.median([values.max() for values in densities.values()]))
     top = max(top, min(float(next(iter(densities.values())).max()), 2 * top)) or 1.0
     titles = [
-        heading(plane, name, f" · mass {masses[name]:.2f}" if name in masses else "")
+        heading(
+            plane, name, f" ∫ = {masses[name]:.2f}".removesuffix(".00") if name in masses else ""
+        )
         for name in densities
     ]
     figure = panel_grid(plane, list(densities.values()), titles, density_axis(top), solid=solid)

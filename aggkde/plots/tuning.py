@@ -45,7 +45,7 @@ def error_curves(
             line={"color": colours[name], "width": 1.5 if name in base_names else 3},
             hoverinfo="skip",
         )
-    for (name, (epsilon, value)), lift in zip(marks.items(), (-40, -70, -100), strict=False):
+    for (name, (epsilon, value)), lift in zip(marks.items(), (34, -45, -80), strict=False):
         figure.add_annotation(
             x=np.log10(epsilon), y=value, text=name, ax=0, ay=lift, arrowcolor=TRUTH, arrowhead=2
         )

@@ -13,8 +13,7 @@ function listen(plot) {
     if (moved.length === 1 && scenes.length > 1) {
       const cameras = scenes.map((scene) => [`${scene}.camera`, changes[moved[0]]]);
       // As a user's own change, so that it outlasts the next figure.
-      Plotly._guiRelayout ? Plotly._guiRelayout(plot, Object.fromEntries(cameras))
-        : Plotly.relayout(plot, Object.fromEntries(cameras));
+      Plotly._guiRelayout(plot, Object.fromEntries(cameras));
     }
     if (!plot.component.data.zooms) return;
     if (keys.some((key) => /\.range\[/.test(key))) send({ zoom: axisRanges(plot) });

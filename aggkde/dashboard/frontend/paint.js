@@ -47,18 +47,18 @@ function sets({ scene, state, point }, has, ink) {
       outline(pixels, votesFor([values], [point.levels[m]], radius), 1, stride, pixel(bases[m], 1));
     });
   }
-  if (has("true") && truth && point.truth != null) {
+  if (has("true") && truth && point.truth != null && !flat) {
     outline(pixels, votesFor([truth], [point.truth], state.epsilon), 1, stride, pixel(ink, 1));
   }
   return image;
 }
 
-function drawSets(pen, image, { scene }, [toX, toY], height) {
+function drawSets(pen, image, { scene }, [toX, toY]) {
   Object.assign(raster, { width: image.width, height: image.height });
   raster.getContext("2d").putImageData(image, 0, 0);
   const ends = (axis, to) => [to(axis[0]), to(axis.at(-1))];
   const [left, right] = ends(scene.axes[0], toX);
-  const [bottom, top] = scene.axes[1] ? ends(scene.axes[1], toY) : [height, 0];
+  const [bottom, top] = scene.axes[1] ? ends(scene.axes[1], toY) : [toY(0) + 12, 0];
   const across = (right - left) / (image.height - 1);
   const up = (top - bottom) / Math.max(image.width - 1, 1);
   const start = scene.axes[1] ? bottom - up / 2 : bottom;
@@ -67,7 +67,7 @@ function drawSets(pen, image, { scene }, [toX, toY], height) {
   pen.drawImage(raster, 0, 0);
   // In 1-D the intervals show again, solid, on the axis.
   for (let layer = 0; !scene.axes[1] && layer < 6; layer++) {
-    pen.drawImage(raster, 0, 0, (toY(0) + 7 - bottom) / up, image.height);
+    pen.drawImage(raster, 0, 0, -12 / up, image.height);
   }
   pen.restore();
 }
@@ -113,6 +113,16 @@ function drawBands(pen, { scene, state, point }, has, [, toY], width) {
   });
 }
 
+// In 1-D the true ball is a strip of its own, below the estimated one.
+function drawTrueIntervals(pen, { scene, state, point }, [toX, toY], ink) {
+  const [axis] = scene.axes;
+  const width = toX(axis[1]) - toX(axis[0]);
+  pen.fillStyle = ink;
+  votesFor([scene.truth], [point.truth], state.epsilon).forEach((inside, i) => {
+    if (inside) pen.fillRect(toX(axis[i]) - width / 2, toY(0) + 15, width + 0.6, 6);
+  });
+}
+
 function drawMarker(pen, { scene, state, point, volume }, has, [toX, toY], { ink, paper }) {
   const [x, y] = scene.columns.map((column) => point.x[column]);
   const level = scene.soft ? point.estimate : point.levels[point.levels.length >> 1] * scene.unit;
@@ -139,12 +149,16 @@ function drawMarker(pen, { scene, state, point, volume }, has, [toX, toY], { ink
 }
 
 // `to` maps the two axes' values to pixels. Returns the image of the sets, if there is one.
-export function paint(pen, frame, to, [width, height], colours) {
+export function paint(pen, frame, to, width, colours) {
   const has = (layer) => frame.state.layers.includes(layer);
   const aboutX = ["ball", "bands", "votes", "soft"].some(has);
   const image = aboutX ? sets(frame, has, colours.ink) : null;
-  if (image && !frame.scene.axes[1] && !frame.scene.soft) drawBands(pen, frame, has, to, width);
-  if (image) drawSets(pen, image, frame, to, height);
+  const { axes, soft, truth } = frame.scene;
+  if (image) drawSets(pen, image, frame, to);
+  if (image && !axes[1] && !soft) {
+    drawBands(pen, frame, has, to, width);
+    if (has("true") && truth) drawTrueIntervals(pen, frame, to, colours.ink);
+  }
   drawPoints(pen, frame, has, to);
   if (aboutX) drawMarker(pen, frame, has, to, colours);
   return image;

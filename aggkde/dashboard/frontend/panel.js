@@ -77,7 +77,7 @@ function show(root, frame) {
 // With enough digits to tell neighbouring grid points apart.
 function readable(value, { scene }, column) {
   const axis = scene.axes[scene.columns.indexOf(column)];
-  const digits = axis ? Math.log10(Math.abs(value) / (axis[1] - axis[0]) + 1) + 2 : 5;
+  const digits = axis ? Math.log10(Math.abs(value) / (axis[1] - axis[0]) + 1) + 1 : Infinity;
   return Number(value.toPrecision(Math.min(Math.max(Math.ceil(digits), 3), 15)));
 }
 

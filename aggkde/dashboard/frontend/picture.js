@@ -17,7 +17,7 @@ function paintOver(root, frame) {
   const pen = canvas.getContext("2d");
   pen.scale(devicePixelRatio, devicePixelRatio);
   const to = [xaxis, yaxis].map(({ _m, _b }) => (value) => _m * value + _b);
-  root.shown = { ...frame, image: paint(pen, frame, to, size, root.colours) };
+  root.shown = { ...frame, image: paint(pen, frame, to, size[0], root.colours) };
 }
 
 function pointUnder(root, event) {
@@ -40,6 +40,7 @@ function listen(root) {
     // While the button is down Plotly covers the page, so only the document hears the release.
     const released = (up) => {
       if (Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) > 4) return;
+      document.activeElement?.blur(); // a field that is being typed in does not follow x
       Object.assign(store.state, { point, pinned: true });
       refresh();
       root.send({ x: point.x, pinned: true });
@@ -64,7 +65,7 @@ export default function (component) {
   const { figure, height, scene, note } = component.data;
   const root = rootOf(component, "aggkde-picture", HTML);
   const [plot, , caption] = root.children;
-  root.style.height = height;
+  root.style.maxHeight = height;
   caption.textContent = note;
   root.colours = theme(root);
   root.send = (event) => component.setTriggerValue("event", event);

@@ -24,7 +24,7 @@ export function rootOf(component, className, html = "") {
 
 export function textButton(text, title, click) {
   const width = 7 * text.length + 12;
-  const svg = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${width} 16">
+  const svg = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${width} 16" style="width:${width}px;height:16px">
     <text x="50%" y="13" text-anchor="middle" font-size="13" font-weight="600" fill="#858B95">${text}</text></svg>`;
   return { name: title, title, icon: { svg }, click };
 }
@@ -53,13 +53,15 @@ export async function draw(plot, json, name, { overlay, buttons = ["resetViews"]
   layout.modebar = { bgcolor: "rgba(0,0,0,0)", color: "#858B95", activecolor: ink };
   layout.uirevision ??= name;
   const downloads = ["png", "svg"].map((format) => downloadButton(format, name, overlay));
-  await Plotly.react(plot, data, layout, {
+  // Made once: Plotly starts afresh on a changed config, and two such restarts can loop for ever.
+  plot.config ??= {
     displaylogo: false,
     showSendToCloud: false,
     showTips: false,
     modeBarButtons: [[...buttons, ...downloads]],
     ...config,
-  });
+  };
+  await Plotly.react(plot, data, layout, plot.config);
   if (!first) return;
   plot.observer = new ResizeObserver(() => {
     const { width, height } = plot._fullLayout;
