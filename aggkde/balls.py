@@ -36,8 +36,9 @@ class LevelSpace:
         self.held_out, self.node_levels = self.scaled(held_out_levels), self.scaled(node_levels)
         # A ball always holds x, so one too thin to catch a node still has some volume.
         self.least_volume = float(np.median(nodes.volumes)) / 2
-        self._held_out_tree = build_tree(self.held_out, np.ones(len(self.held_out)))
-        self._node_tree = build_tree(self.node_levels, nodes.volumes)
+        self._held_out_tree = build_tree(self.held_out, np.ones(len(self.held_out), np.float32))
+        sizes = np.minimum(nodes.volumes / self.least_volume, 1e35)
+        self._node_tree = build_tree(self.node_levels, sizes.astype(np.float32))
 
     def scaled(self, levels: Any) -> Array:
         return np.minimum(np.asarray(levels) / self.unit, 1e30).astype(np.float32)
@@ -85,7 +86,7 @@ class LevelSpace:
 
     def _whole_volume(self, volumes: Array, reaches_zero: Array) -> Array:
         """A ball that reaches down to level 0 holds all of the empty space."""
-        volumes = volumes + np.where(reaches_zero, self.nodes.empty_volume, 0)
+        volumes = volumes * self.least_volume + np.where(reaches_zero, self.nodes.empty_volume, 0)
         return np.where(volumes > 0, volumes, self.least_volume)
 
 

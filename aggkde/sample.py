@@ -26,12 +26,23 @@ def bulk_range(column: Array) -> tuple[float, float]:
     A value is far when it is beyond the middle 96% of the distinct values by more than their
     range. A sentinel such as -9999 is one distinct value, however many rows have it.
     """
+    if len(column) > 50_000:  # when all is well inside, some of the rows can tell, without a sort
+        least, most = float(column.min()), float(column.max())
+        low, high = _fences(np.unique(column[:: len(column) // 8192]), 0.85)
+        if -np.inf < low <= least and most <= high:
+            return least, most
     values = np.unique(column)
-    if len(values) >= 6:
-        trimmed = -(-len(values) // 50)
-        low, high = values[trimmed], values[-1 - trimmed]
-        values = values[(values >= low - (high - low)) & (values <= high + (high - low))]
+    low, high = _fences(values, 1.0)
+    values = values[(values >= low) & (values <= high)]
     return float(values[0]), float(values[-1])
+
+
+def _fences(values: Array, ranges: float) -> tuple[float, float]:
+    if len(values) < 6:
+        return -np.inf, np.inf
+    trimmed = -(-len(values) // 50)
+    low, high = values[trimmed], values[-1 - trimmed]
+    return low - ranges * (high - low), high + ranges * (high - low)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import fft
 
 from aggkde.arrays import Array
+from aggkde.engine.compiled import THREADS
 from aggkde.engine.lattice import Lattice, bin_points, extent, read_lattice
 from aggkde.engine.sums import GAUSSIAN, log_kernel_sums
 from aggkde.engine.tree import Tree, build_tree
@@ -109,12 +110,14 @@ class Smoother:
         shape = [fft.next_fast_len(int(side) + 2 * margin + 4, real=True) for side in high - low]
         lattice = Lattice(self.centre, to_cells, margin + 1 - low, shape[0], [*shape, 1][1])
         binned, left_out = bin_points(lattice, points, self.sample.weights, margin)
-        spectrum = fft.rfftn(binned.reshape(shape))
-        layers = np.array(
-            [fft.irfftn(spectrum * self._response(shape, width), shape) for width in widths]
-        )
-        layers *= np.prod(np.diag(to_cells))
-        layers[layers < 1e-13 * layers.max()] = 0  # the transform's own noise
+        layers = np.empty((len(widths), *shape))
+        with fft.set_workers(THREADS if binned.size > 2**17 else 1):
+            spectrum = fft.rfftn(binned.reshape(shape)) * np.prod(np.diag(to_cells))
+            for layer, width in zip(layers, widths, strict=True):
+                layer[:] = fft.irfftn(
+                    spectrum * self._response(shape, width), shape, overwrite_x=True
+                )
+                layer *= layer > 1e-13 * layer.max()  # the rest is the transform's own noise
         beyond = None
         if left_out.any():
             beyond = self._index(Sample(points[left_out], self.sample.weights[left_out]))

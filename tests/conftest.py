@@ -1,18 +1,10 @@
 import os
-import shutil
-import socket
-import subprocess
-import sys
-import time
-from contextlib import contextmanager
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 from hypothesis import settings
+from serving import CHROMIUM, ROOT, launch_chromium, serving
 from streamlit.testing.v1 import AppTest
-
-ROOT = Path(__file__).parent.parent
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=15, database=None)
 settings.load_profile("quick")
@@ -34,25 +26,6 @@ def open_app():
     return run
 
 
-@contextmanager
-def serving(command=(sys.executable, "-m", "aggkde"), cwd=ROOT, **environment):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    environment = os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"} | environment
-    with subprocess.Popen([*command, "--port", str(port)], cwd=cwd, env=environment) as process:
-        try:
-            for _ in range(1200):
-                with socket.socket() as probe:
-                    if probe.connect_ex(("127.0.0.1", port)) == 0:
-                        break
-                assert process.poll() is None, "the server stopped"
-                time.sleep(0.05)
-            yield f"http://localhost:{port}"
-        finally:
-            process.kill()
-
-
 @pytest.fixture(scope="session")
 def server(browser):
     """The address of a running dashboard."""
@@ -62,16 +35,14 @@ def server(browser):
 
 @pytest.fixture(scope="session")
 def browser():
-    names = (os.environ.get("AGGKDE_CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome")
-    path = next(filter(None, map(shutil.which, names)), None)
-    if path is None:
+    if CHROMIUM is None:
         if os.environ.get("CI"):
             pytest.fail("CI must run the browser tests, but Chromium was not found.")
         pytest.skip("No Chromium on PATH or in AGGKDE_CHROMIUM, so the browser tests are skipped.")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--enable-unsafe-swiftshader"])
+        yield launch_chromium(playwright)
 
 
 @pytest.fixture

@@ -49,8 +49,8 @@ def test_counts_and_sweep_are_the_literal_loop(estimators, n, seed):
                 volume = volumes[literal.in_ball(nodes, centre, epsilon, votes)].sum()
                 volume += 3.0 * ((centre < epsilon).sum() >= votes)
                 expected.append(count / n / (volume or space.least_volume))
-            assert_allclose(space.density(queries, epsilon, votes), expected)
-            assert_allclose(swept[:, votes - 1, step], expected)
+            assert_allclose(space.density(queries, epsilon, votes), expected, 1e-5)
+            assert_allclose(swept[:, votes - 1, step], expected, 1e-5)
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
 import pytest
-from conftest import serving
 from playwright.sync_api import expect
+from serving import serving
 
 from aggkde import AggregatedKDE, CalibratedKDE
 from aggkde.dashboard.settings import Settings

@@ -4,7 +4,7 @@ import tomllib
 import zipfile
 
 import pytest
-from conftest import ROOT, serving
+from serving import ROOT, serving
 
 from aggkde.cli import main
 from aggkde.dashboard.server import streamlit_options

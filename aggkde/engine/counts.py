@@ -10,23 +10,33 @@ from aggkde.arrays import Array
 from aggkde.engine.compiled import aligned, compiled, in_chunks, inlined
 from aggkde.engine.tree import LEAF, Tree
 
+ZERO, ONE = np.float32(0), np.float32(1)
+MOST_STEPS = 31  # a constant, so that the binary search among the epsilons has no branches
+
 
 def weight_in_balls(tree: Tree, queries: Array, epsilon: np.float32, votes: int) -> Array:
     """The weight inside each query's ball, as (queries,)."""
-    out = np.empty(len(queries))
+    # Queries of like level read the same leaves, which then stay in the cache.
+    order = np.argsort(queries[:, 0])
+    ordered, weights, out = queries.take(order, axis=0), np.empty(len(order)), np.empty(len(order))
     in_chunks(
-        lambda rows: _count(tree, queries[rows], epsilon, votes, out[rows]),
+        lambda rows: _count(tree, ordered[rows], epsilon, votes, weights[rows]),
         len(queries),
         min(len(tree.order), 8192),
     )
+    out[order] = weights
     return out
 
 
 def weight_in_all_balls(tree: Tree, queries: Array, epsilons: Array) -> Array:
     """The same for 1..M votes and rising `epsilons` in one pass, as (queries, M, epsilons)."""
     out = np.zeros((*queries.shape, len(epsilons)))
+    if len(epsilons) > MOST_STEPS:
+        raise ValueError(f"A sweep takes at most {MOST_STEPS} values of ε.")
+    padded = np.full(MOST_STEPS, np.inf, np.float32)
+    padded[: len(epsilons)] = epsilons
     in_chunks(
-        lambda rows: _sweep(tree, queries[rows], epsilons, out[rows]), len(queries), len(tree.order)
+        lambda rows: _sweep(tree, queries[rows], padded, out[rows]), len(queries), len(tree.order)
     )
     return out
 
@@ -35,7 +45,7 @@ def weight_in_all_balls(tree: Tree, queries: Array, epsilons: Array) -> Array:
 def _count(tree: Tree, queries: Array, epsilon: np.float32, votes: int, out: Array) -> None:
     blocks, weights, low, high = tree.blocks, tree.weights, tree.low, tree.high
     first_leaf, leaves, total = tree.first_leaf, tree.leaves, tree.total
-    agreeing = aligned(np.empty(2 * LEAF, np.int32), LEAF)
+    agreeing = aligned(np.empty(2 * LEAF, np.float32), LEAF)
     for row in range(len(queries)):
         inside, branch = 0.0, 0
         while branch < len(leaves):
@@ -55,9 +65,11 @@ def _count(tree: Tree, queries: Array, epsilon: np.float32, votes: int, out: Arr
                 for m in range(queries.shape[1]):
                     level = queries[row, m]
                     for i in range(LEAF):
-                        agreeing[i] += np.int32(abs(blocks[leaf, m, i] - level) < epsilon)
+                        agreeing[i] += ONE if abs(blocks[leaf, m, i] - level) < epsilon else ZERO
+                part, needed = ZERO, np.float32(votes)
                 for i in range(LEAF):
-                    inside += weights[leaf, i] * (agreeing[i] >= votes)
+                    part += weights[leaf, i] * (ONE if agreeing[i] >= needed else ZERO)
+                inside += part
             branch += 1
         out[row] = inside
 
@@ -67,9 +79,10 @@ def _sweep(tree: Tree, queries: Array, epsilons: Array, out: Array) -> None:
     """A point is in the ball of v votes once ε passes its v-th smallest level difference."""
     blocks, weights, low, high = tree.blocks, tree.weights, tree.low, tree.high
     first_leaf, leaves, total = tree.first_leaf, tree.leaves, tree.total
-    estimators, steps = queries.shape[1], len(epsilons)
+    estimators, steps = queries.shape[1], out.shape[2]
     size = estimators * LEAF
     gaps = aligned(np.empty(size + LEAF, np.float32), size).reshape(estimators, LEAF)
+    rising = aligned(np.empty(2 * LEAF, np.float32), LEAF)
     # At how many of the epsilons a box is still wholly outside, and still partly outside.
     outside, partly = np.empty(estimators, np.int64), np.empty(estimators, np.int64)
     joining = np.empty((estimators, steps + 1))
@@ -92,16 +105,18 @@ def _sweep(tree: Tree, queries: Array, epsilons: Array, out: Array) -> None:
                 for m in range(estimators):
                     level = queries[row, m]
                     for i in range(LEAF):
-                        gaps[m, i] = abs(blocks[leaf, m, i] - level)
-                    for v in range(m, 0, -1):
+                        rising[i] = abs(blocks[leaf, m, i] - level)
+                    for v in range(m):  # an insertion sort of every point's gaps at once
                         for i in range(LEAF):
-                            one, other = gaps[v - 1, i], gaps[v, i]
-                            gaps[v - 1, i], gaps[v, i] = min(one, other), max(one, other)
+                            one, other = gaps[v, i], rising[i]
+                            gaps[v, i], rising[i] = min(one, other), max(one, other)
+                    for i in range(LEAF):
+                        gaps[m, i] = rising[i]
                 for v in range(estimators):
                     for step in range(outside[v], partly[v]):
-                        inside, epsilon = 0.0, epsilons[step]
+                        inside, epsilon = ZERO, epsilons[step]
                         for i in range(LEAF):
-                            inside += weights[leaf, i] * (gaps[v, i] < epsilon)
+                            inside += weights[leaf, i] * (ONE if gaps[v, i] < epsilon else ZERO)
                         out[row, v, step] += inside
             for v in range(estimators):
                 joining[v, partly[v]] += total[branch]
@@ -115,9 +130,10 @@ def _sweep(tree: Tree, queries: Array, epsilons: Array, out: Array) -> None:
 
 @inlined
 def _reached(epsilons: Array, gap: np.float32) -> int:
-    count = 0
-    for step in range(len(epsilons)):
-        count += epsilons[step] <= gap
+    count, half = 0, (MOST_STEPS + 1) // 2
+    while half:
+        count += half * (epsilons[np.uint64(count + half - 1)] <= gap)
+        half >>= 1
     return count
 
 
