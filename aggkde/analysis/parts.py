@@ -16,6 +16,7 @@ from aggkde.lazy import lazy
 from aggkde.sample import Sample
 
 LEAST_ROWS = 20  # fewer get a plain KDE, with Scott's rule on the whole table's spread
+BATCH = 2**17  # rows evaluated at once, which bounds the memory
 DRAWS = 2**15  # a level's standard error is then at most 0.3%
 
 
@@ -73,16 +74,22 @@ class Part:
 
     def regions(self, grid: Grid, shares: Sequence[float]) -> list[Region]:
         """Outlined on a grid's own values, which may be cell averages or cover only a window."""
+        cells = grid.values.ravel()
+        if abs(grid.mass / self.share - 1) < 0.003:  # no draw would add to what the grid holds
+            return regions_on(grid, Levels.of(cells, cells), shares, self.scales)
         points, heights = self.draws
         seen = np.ones(len(points), bool)
         for column, axis in zip(points.T, grid.axes, strict=True):
             seen &= (column >= axis[0]) & (column <= axis[-1])
-        cells, beyond = grid.values.ravel(), self.share * heights[~seen]
+        beyond = self.share * heights[~seen]
         masses = np.append(cells * seen.sum() / (cells.sum() or 1), np.ones(len(beyond)))
         return regions_on(grid, Levels.of(np.append(cells, beyond), masses), shares, self.scales)
 
     def heights(self, points: Array) -> Array:
-        return self.model.pdf(points) if self.scales and len(points) else np.ones(len(points))
+        if not (self.scales and len(points)):
+            return np.ones(len(points))
+        batches = np.array_split(points, 1 + len(points) // BATCH)
+        return np.concatenate([self.model.pdf(batch) for batch in batches])
 
     def stretch(self, points: Array) -> Array:
         """What a displayed density is divided by, to be in the original units."""

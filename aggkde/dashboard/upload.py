@@ -1,6 +1,7 @@
 """The table that a visitor brought. It lives in their session only, and survives page changes."""
 
 from dataclasses import dataclass, field
+from typing import Any
 from uuid import uuid4
 
 import pandas as pd
@@ -8,13 +9,22 @@ import streamlit as st
 
 from aggkde.analysis import suggest_columns
 from aggkde.dashboard.text import plain_markdown
-from aggkde.tables import read_table
+from aggkde.tables import Reading, read_with_report
+
+
+@dataclass(frozen=True, eq=False)
+class File:
+    name: str
+    content: bytes
+    options: dict[str, Any] = field(default_factory=dict)  # for `read_table`
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     name: str
     frame: pd.DataFrame
+    file: File | None = None  # None for an example
+    reading: Reading | None = None
     token: str = field(default_factory=lambda: uuid4().hex)  # stands for the contents in cache keys
 
 
@@ -23,7 +33,7 @@ def current_table() -> Table | None:
 
 
 def keep_table(table: Table) -> None:
-    st.session_state["table"] = table
+    st.session_state.update(table=table, refused=None)
     choose_columns(suggest_columns(table.frame))
 
 
@@ -35,17 +45,31 @@ def choose_columns(names: list[str]) -> None:
     st.session_state["columns"] = list(names)
 
 
-def uploader(key: str) -> None:
-    """A file picker. A file that cannot be read gets a message, and the table before it stays."""
+def open_file(file: File) -> None:
+    """A file that cannot be read is kept for another try, and the table before it stays."""
+    try:
+        frame, reading = read_with_report(file.content, **file.options)
+    except ValueError as error:
+        st.session_state["refused"] = file, f"{file.name}: {error}"
+    else:
+        keep_table(Table(file.name, frame, file, reading))
 
+
+def refused() -> tuple[File, str] | None:
+    """The latest file and the reason, if it could not be read."""
+    return st.session_state.get("refused")
+
+
+def forget_refusal() -> None:
+    st.session_state["refused"] = None
+
+
+def uploader(key: str, *, show_refusal: bool = True) -> None:
     def received() -> None:
-        st.session_state["upload_problem"] = None
+        forget_refusal()
         if (file := st.session_state[key]) is not None:
-            try:
-                keep_table(Table(file.name, read_table(file.getvalue())))
-            except ValueError as error:
-                st.session_state["upload_problem"] = f"{file.name}: {error}"
+            open_file(File(file.name, file.getvalue()))
 
     st.file_uploader("CSV, TSV, xlsx or Parquet", key=key, on_change=received)
-    if problem := st.session_state.get("upload_problem"):
-        st.error(plain_markdown(problem))
+    if show_refusal and (refusal := refused()):
+        st.error(plain_markdown(refusal[1]))

@@ -29,7 +29,7 @@ class _Numbers:
     doubtful: Cells | None = None  # the cells in doubt; null elsewhere
     thousands: set[str] = field(default_factory=set)
     unit: str = ""
-    strays: dict[str, int] = field(default_factory=dict)
+    strays: Cells | None = None  # the cells that are not numbers; null elsewhere
 
 
 def typed_frame(
@@ -49,12 +49,14 @@ def typed_frame(
         if numbers.doubtful is not None:
             _settle(numbers, decimal or _decimal_mark(name, numbers, proven, reading.separator))
         columns[name] = numbers.values
+    strays = {name: n.strays for name, n in numeric.items() if n.strays is not None}
     return pa.table(columns).to_pandas(), replace(
         reading,
         decimal="".join(sorted({m for n in numeric.values() for m in n.marks}))[::-1] or ".",
         thousands="".join(sorted({m for n in numeric.values() for m in n.thousands})),
         units={name: n.unit for name, n in numeric.items() if n.unit},
-        strays={name: dict(n.strays) for name, n in numeric.items() if n.strays},
+        strays={name: dict(_counts(cells)) for name, cells in strays.items()},
+        stray_cells={name: cells.to_pandas().dropna() for name, cells in strays.items()},
     )
 
 
@@ -175,7 +177,8 @@ def _spelled_numbers(cells: Cells) -> _Numbers | None:
     plain = pc.replace_substring_regex(plain, f"[,{EXACT}]|{spelling.GROUPING}", "")
     negative = _has(pc.binary_join_element_wise(sign, inner, minus, ""), "[-−–(]")
     numbers = _plain_numbers(pc.binary_join_element_wise(pc.if_else(negative, "-", ""), plain, ""))
-    return numbers and _Numbers(numbers.values, marks, doubtful, thousands, unit, _counts(stray))
+    strays = _keep(cells, pc.is_null(digits)) if len(stray) else None
+    return numbers and _Numbers(numbers.values, marks, doubtful, thousands, unit, strays)
 
 
 def _decimal_mark(name: str, numbers: _Numbers, proven: set[str], separator: str | None) -> str:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+import pandas as pd
+
 ONE_COLUMN = "none"
 ALIGNED = "  "
 SEPARATORS = {
@@ -33,6 +35,14 @@ class Reading:
     renamed: Mapping[str, str] = field(default_factory=dict)  # new name: name in the file
     units: Mapping[str, str] = field(default_factory=dict)  # column: sign taken off its numbers
     strays: Mapping[str, Mapping[str, int]] = field(default_factory=dict)  # column: word: count
+    stray_cells: Mapping[str, pd.Series] = field(default_factory=dict, compare=False, repr=False)
+
+    def with_strays(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """For export: the table with the words that counted as missing back in their cells."""
+        frame = frame.copy(deep=False)
+        for name, words in self.stray_cells.items():
+            frame[name] = frame[name].astype("string").str.removesuffix(".0").fillna(words)
+        return frame
 
     def sentences(self) -> list[str]:
         """Plain text for a preview. It quotes the file, so escape it before rendering."""

@@ -1,0 +1,60 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from aggkde import analyze, read_table
+from aggkde.cli import main
+
+
+@pytest.fixture
+def source(tmp_path):
+    x, y = np.random.default_rng(0).normal(size=(2, 120)).round(4)
+    table = pd.DataFrame({"id": range(120), "x": x, "y": y, "note": "=1+1"}).astype({"y": object})
+    table.loc[[4, 9], "y"] = None, "pending"
+    table.to_csv(path := tmp_path / "in.csv", index=False)
+    return path
+
+
+def test_every_row_goes_to_standard_output_with_its_density(source, capsysbinary):
+    assert main(["estimate", str(source)]) == 0
+    written = capsysbinary.readouterr()
+    rows = pd.read_csv(io.BytesIO(written.out))
+    assert list(rows) == ["id", "x", "y", "note", "density"]
+    np.testing.assert_allclose(rows["density"], analyze(read_table(source), ["x", "y"]).density)
+    assert np.flatnonzero(rows["density"].isna()).tolist() == [4, 9]
+    assert (rows["y"][9], rows["note"][0]) == ("pending", "'=1+1")
+    assert b"Left out 2 rows" in written.err
+
+
+def test_a_second_pass_keeps_the_first_density(source, tmp_path):
+    first, second = tmp_path / "first.csv", tmp_path / "second.csv"
+    assert main(["estimate", str(source), "--output", str(first)]) == 0
+    assert main(["estimate", str(first), "--columns", "x", "--output", str(second)]) == 0
+    rows = pd.read_csv(second)
+    pd.testing.assert_frame_equal(rows.drop(columns="density_2"), pd.read_csv(first))
+    assert rows["density_2"].notna().all()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["in.csv", "--output", "in.csv"], "is the input"),
+        (["in.csv", "--output", "link.csv"], "is the input"),
+        (["in.csv", "--output", "nowhere/out.csv"], "Cannot write"),
+        (["in.csv", "--columns", "note", "--output", "old.csv"], "'note' does not hold numbers"),
+        (["in.csv", "--columns", "z"], "no column 'z'"),
+        (["absent.csv", "--output", "old.csv"], "Cannot read"),
+    ],
+)
+def test_bad_input_gets_one_line_and_changes_no_file(source, monkeypatch, capsys, arguments, cause):
+    folder = source.parent
+    monkeypatch.chdir(folder)
+    (folder / "link.csv").symlink_to(source)
+    (folder / "old.csv").write_text("kept")
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    assert main(["estimate", *arguments]) == 1
+    written = capsys.readouterr()
+    assert (written.out, written.err.count("\n")) == ("", 1) and cause in written.err
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
