@@ -269,7 +269,7 @@ class AggregatedKDE(DensityEstimator):
             draws[start : start + batch] = rng.permutation(chosen)[: n - start]
         return draws
 
-    def _resolution(self) -> Array:
+    def resolution(self) -> Array:
         return self.base_.resolution
 
     def _spill(self) -> Array:

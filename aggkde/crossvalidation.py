@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 
 from aggkde.arrays import Array
 from aggkde.bounds import Box
-from aggkde.engine.pairs import CUTOFF, pair_sums
+from aggkde.engine.pairs import CUTOFF, DIAGONAL, FULL, NO_MOMENTS, pair_sums
 from aggkde.sample import Sample
 from aggkde.smoother import Smoother
 from aggkde.ties import Rounding, find_rounding, on_point_mass
@@ -37,8 +37,11 @@ class CrossValidation:
             sample = sample.subset(spread_out)
         return cls(sample, rounding, rule, shrink)
 
-    def evaluate(self, matrix: Array, cross_terms: bool = False) -> tuple[float, Array]:
-        """The criterion at H = `matrix` (lower is better), and its gradient in H.
+    def value(self, matrix: Array) -> float:
+        return self.evaluate(matrix, NO_MOMENTS)[0]
+
+    def evaluate(self, matrix: Array, entries: int = FULL) -> tuple[float, Array]:
+        """The criterion at H = `matrix` (lower is better), and `entries` of its gradient in H.
 
         Least squares is ∫f̂² - 2·mean f̂₋ᵢ(Xᵢ); likelihood is -mean log f̂₋ᵢ(Xᵢ).
         """
@@ -52,16 +55,14 @@ class CrossValidation:
         if self.rule == "lscv":
             overlap = 2 ** (-d / 2)
             wide, narrow, moments = pair_sums(
-                points, weights / heaviest, overlap / 2, -2 * others, cross_terms
+                points, weights / heaviest, overlap / 2, -2 * others, entries
             )
             square = peak * overlap * (weights @ (heaviest * wide + weights))
-            held_out = 2 * peak * heaviest * ((weights * others) @ narrow)
+            held_out = -peak * heaviest * (weights @ narrow)
             value, slope = square - held_out, square - held_out * refill
             pull = peak * heaviest * weights
         else:
-            _, narrow, moments = pair_sums(
-                points, weights / heaviest, 0.0, np.ones(len(weights)), cross_terms
-            )
+            _, narrow, moments = pair_sums(points, weights / heaviest, 0.0, None, entries)
             narrow = narrow + np.exp(-CUTOFF / 2)  # so one far outlier cannot dictate the width
             value, slope = -weights @ np.log(peak * heaviest * others * narrow), -refill
             pull = -weights / narrow
@@ -80,7 +81,7 @@ class CrossValidation:
         if shape == "full" and d > 1:
             tilted = self._best_rung(scale[:, None] * _correlation_root(self.sample), floor)
             level = np.sqrt(matrix - floor + 1e-6 * floor)
-            start = min(level, tilted, key=lambda root: self.evaluate(root @ root.T + floor)[0])
+            start = min(level, tilted, key=lambda root: self.value(root @ root.T + floor))
             matrix = self._descend(start, floor, "full")
         return matrix * self.shrink**2
 
@@ -117,7 +118,7 @@ class CrossValidation:
         root = 2 * root * self.sample.effective_size ** (-1 / (len(root) + 4))
         best, lowest, misses = root, np.inf, 0
         for _ in range(30):
-            value = self.evaluate(root @ root.T + floor)[0]
+            value = self.value(root @ root.T + floor)
             misses += 1
             if value < lowest - 1e-6 * abs(value) * (self.rule == "lscv"):
                 best, lowest, misses = root, value, 0
@@ -132,7 +133,7 @@ class CrossValidation:
         d = len(start)
         widths = 1 if shape == "isotropic" else d
         below = np.tril_indices(d if shape == "full" else 1, -1)
-        at_start = self.evaluate(start @ start.T + floor)[0]
+        at_start = self.value(start @ start.T + floor)
         # Likelihoods differ in absolute terms and squared errors in relative ones.
         zero, unit = (0.0, abs(at_start)) if self.rule == "lscv" else (at_start, 1.0)
 
@@ -144,7 +145,9 @@ class CrossValidation:
         def objective(parameters: Array) -> tuple[float, Array]:
             factor = triangle(parameters)
             root = start @ factor
-            value, gradient = self.evaluate(root @ root.T + floor, shape == "full")
+            value, gradient = self.evaluate(
+                root @ root.T + floor, FULL if shape == "full" else DIAGONAL
+            )
             slopes = 2 * start.T @ gradient @ root
             logs = (np.diag(slopes) * np.diag(factor)).reshape(widths, -1).sum(axis=1)
             return (value - zero) / unit, np.append(logs, slopes[below]) / unit

@@ -27,6 +27,11 @@ class Distribution:
     def support(self) -> Box:
         return Box.of(self.bounds, self.d)
 
+    @property
+    def has_spike(self) -> bool:
+        """Whether ∫f² is infinite, and with it every estimator's L2 error."""
+        return self.power_integral(2) == np.inf
+
     def sample(self, n: int, random_state: Any = 0) -> Array:
         """(n, d) independent draws."""
         uniforms = np.random.default_rng(random_state).random((n, self.d + 1))
@@ -140,6 +145,15 @@ class GaussianMixture(Distribution):
             raise ValueError("A mixture needs finite means, and positive weights and σ.")
         self.weights, self.d = shares / shares.sum(), self.means.shape[1]
         self.sigmas = np.broadcast_to(spreads.reshape(len(shares), -1), self.means.shape)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, GaussianMixture) and self._numbers() == other._numbers()
+
+    def __hash__(self) -> int:
+        return hash(self._numbers())
+
+    def _numbers(self) -> tuple[float, ...]:
+        return (self.d, *self.weights, *self.means.flat, *self.sigmas.flat)
 
     def from_uniforms(self, uniforms: Array) -> Array:
         which = np.searchsorted(np.cumsum(self.weights)[:-1], uniforms[:, -1])

@@ -65,7 +65,7 @@ class DensityEstimator(DensityMixin, BaseEstimator):
         if len(shown) != min(d, 2) or len(set(shown) & set(range(d))) != len(shown):
             raise ValueError(f"columns must be two of the positions 0 to {d - 1}; got {columns!r}.")
         axes = grid_axes(size, self.view()[shown] if limits is None else limits, len(shown))
-        resolution = self._resolution()[shown]
+        resolution = self.resolution()[shown]
         if d == 2 and shown == [1, 0]:
             upright = self.grid(size, [axis[[0, -1]] for axis in axes[::-1]])
             return Grid(axes, upright.values.T, upright.averaged)
@@ -95,7 +95,7 @@ class DensityEstimator(DensityMixin, BaseEstimator):
     def _draw(self, n: int, rng: np.random.Generator) -> Array:
         raise NotImplementedError
 
-    def _resolution(self) -> Array:
+    def resolution(self) -> Array:
         """(d,): the σ of the narrowest bump along each axis."""
         raise NotImplementedError
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from aggkde.calibrated import CalibratedKDE
 from aggkde.distributions import Distribution
 from aggkde.kde import KDE
 from aggkde.lazy import lazy
-from aggkde.metrics import HeldOutYardstick, Yardstick, compare_scores
+from aggkde.metrics import HeldOutYardstick, SpikeYardstick, Yardstick, compare_scores
 from aggkde.nodes import place_nodes
 from aggkde.sample import canonical_order
 
@@ -98,10 +99,15 @@ class Experiment:
         heights = self.aggregate.space_.held_out.mean(axis=1)
         return self.aggregate.held_out_[np.argsort(heights)[int(rank * len(heights))]]
 
+    @property
+    def is_measured(self) -> bool:
+        """Whether the slow parts of `trial` are done."""
+        return "trial" in vars(self) and "calibrated_values" in vars(self.trial)
+
     @lazy
     def trial(self) -> "Trial":
         if self.truth is not None:
-            return Trial(self, Yardstick(self.truth, 2**12 if self.d <= 2 else 2**14))
+            return Trial(self, self._yardstick(self.truth))
         # With no truth, the same estimators are fitted without a fifth of the rows.
         rows = self.points[canonical_order(self.points)]
         rows = np.random.default_rng(self.aggregate.random_state).permutation(rows)
@@ -112,6 +118,17 @@ class Experiment:
         model = twin.aggregate
         nodes = place_nodes(model.sample_, model.base_.gaussian_matrix, model.box_, 2**13)
         return Trial(twin, HeldOutYardstick(rows[:held], nodes))
+
+    def _yardstick(self, truth: Distribution) -> Yardstick:
+        if truth.has_spike:
+            return SpikeYardstick(truth, self.points, self.aggregate.base_.gaussian_matrix, 2**13)
+        return _small_yardstick(truth)
+
+
+@lru_cache(maxsize=16)
+def _small_yardstick(truth: Distribution) -> Yardstick:
+    """Few enough nodes to measure a new ε at once; the L2 error is then within about 2%."""
+    return Yardstick(truth, 2**12 if truth.d <= 2 else 2**14)
 
 
 class Trial:
@@ -127,17 +144,12 @@ class Trial:
     def calibrated_values(self) -> Array:
         return self.experiment.calibrated.pdf(self.yardstick.points)
 
-    @property
-    def has_calibrated(self) -> bool:
-        return "calibrated_values" in vars(self)
-
     @lazy
     def measures(self) -> list[str]:
         """The keys of `MEASURES` that apply. The first one is finite, and ranks by default."""
         if self.experiment.truth is None:
             return ["score"]
-        infinite = self.experiment.truth.power_integral(2) == np.inf
-        return ["l1", "l2", "risk"] if infinite else ["l2", "l1", "risk"]
+        return ["l1", "l2", "risk"] if self.experiment.truth.has_spike else ["l2", "l1", "risk"]
 
     def measure(self, values: Array, measure: str) -> Any:
         """Of (N, ...) values at the yardstick's points."""

@@ -97,7 +97,7 @@ class KDE(DensityEstimator):
         offsets = self.smoother_.kernel.draw(n, sample.dimension, rng) @ self.smoother_.root.T
         return self.box_.fold(sample.points[rng.choice(len(sample), n, p=sample.weights)] + offsets)
 
-    def _resolution(self) -> Array:
+    def resolution(self) -> Array:
         return self.smoother_.resolution
 
     def _spill(self) -> Array:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
 from aggkde.arrays import Array
 from aggkde.bandwidth import bandwidth_matrix
@@ -13,6 +14,7 @@ from aggkde.estimator import DensityEstimator
 from aggkde.kernels import KERNELS
 from aggkde.nodes import Nodes, default_node_count, place_nodes, sobol
 from aggkde.sample import Sample
+from aggkde.smoother import Smoother
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,23 @@ class Yardstick:
         return max(exact - float(self.nodes.integrate(self.true_values**power)), 0.0)
 
 
+class SpikeYardstick(Yardstick):
+    """For a truth with a spike: half of the nodes are drawn from it, half from bumps on `X`.
+
+    The spike makes the bandwidth tiny, so a KDE's tail is a scatter of narrow bumps, which nodes
+    that are the same for every sample would miss.
+    """
+
+    def __init__(self, truth: Distribution, X: Array, bump: Array, count: int = 2**15) -> None:
+        bumps, uniforms = Smoother(Sample.of(X).thinned(8192), bump), sobol(count, truth.d + 1, 3)
+        near = bumps.sample.spread_over(count) + ndtri(uniforms[:, 1:]) @ bumps.root.T
+        points = np.vstack([truth.from_uniforms(uniforms), near[truth.support.contains(near)]])
+        self.truth, self.points = truth, points[np.isfinite(truth.pdf(points))]
+        self.true_values = truth.pdf(self.points)
+        proposal = self.true_values + bumps.density(self.points)[:, 0]
+        self.nodes = Nodes(self.points, 1 / (count * proposal), 0.0)
+
+
 class HeldOutYardstick:
     """The stand-in for a `Yardstick` when no truth is known: test rows, and nodes for ∫f̂²."""
 
@@ -77,6 +96,8 @@ class HeldOutYardstick:
 def errors(model: Any, truth: Distribution) -> Errors:
     """The L2 error, L1 error and risk of anything with a `pdf`."""
     yardstick = Yardstick(truth)
+    if truth.has_spike and isinstance(model, DensityEstimator):
+        yardstick = SpikeYardstick(truth, model.sample_.points, np.diag(model.resolution() ** 2))
     return yardstick.errors(model.pdf(yardstick.points))
 
 

@@ -74,5 +74,5 @@ def criterion_curve(experiment: Experiment) -> CriterionCurve:
     criterion = CrossValidation.of(part.sample, rule)
     matrix = part.matrix / (part.kernels[0].width_per_sigma(experiment.d) * criterion.shrink) ** 2
     multipliers = 2 ** np.linspace(-1.5, 1.5, 19)
-    values = [criterion.evaluate(matrix * multiplier**2)[0] for multiplier in multipliers]
+    values = [criterion.value(matrix * multiplier**2) for multiplier in multipliers]
     return CriterionCurve(rule, multipliers, np.array(values))

@@ -18,7 +18,8 @@ STOPWATCH = """async ([action, done]) => {
   const number = () => document.querySelector("[data-aggregate]")?.textContent;
   const rows = () => document.querySelectorAll(".aggkde-standings tr").length;
   const scene = () => document.querySelector(".aggkde-picture")?.shown?.scene.key;
-  const press = (text) => [...document.querySelectorAll("button, a")].find((b) => b.innerText === text).click();
+  const buttons = [...document.querySelectorAll("button")];
+  const press = (text) => buttons.find((button) => button.textContent === text).click();
   const release = (name, value) => {
     const slider = document.querySelector(`[name=${name}]`);
     slider.value = value;
@@ -83,9 +84,7 @@ def live():
         for link in "", "?source=beta&d=4&n=8000", "?n=1000000":
             tab = open_tab(browser, f"{ours}/{link}", SHOWN)
             rest(tab)
-            print(
-                f"hovering {link or 'the opening picture'}: {tab.evaluate(HOVER):.0f} frames a second"
-            )
+            print(f"hovering at /{link}: {tab.evaluate(HOVER):.0f} frames a second")
 
 
 HOVER = """async () => {
@@ -131,7 +130,8 @@ def others():
             cells = []
             for d, n in sizes if page in ("", "Surfaces", "Tuning") else [(2, 4000)]:
                 seed, began = seed + 1, time.perf_counter()
-                link = f"{page}{'&' if '?' in page else '?'}source=weibull&shape=2&d={d}&n={n}&seed={seed}"
+                query = f"source=weibull&shape=2&d={d}&n={n}&seed={seed}"
+                link = page + ("&" if "?" in page else "?") + query
                 open_tab(browser, f"{address}/{link}", drawn).close()
                 cells.append(f"d = {d}, n = {n}: {time.perf_counter() - began:.1f}")
             print(f"{page or 'Live ball':18}", *cells, sep=" | ", flush=True)

@@ -18,7 +18,7 @@ def widths(X, **options):
 @pytest.mark.parametrize("d", [1, 2, 5])
 def test_criterion_and_gradient_are_the_literal_ones(rule, d):
     X, H = Normal([1] * d).sample(200), 0.3 * np.eye(d) + 0.1
-    value, gradient = CrossValidation.of(Sample.of(X).merged(), rule).evaluate(H, True)
+    value, gradient = CrossValidation.of(Sample.of(X).merged(), rule).evaluate(H)
     assert value == pytest.approx(literal.criterion(X, H, rule), rel=1e-5)
     step = 1e-5 * np.add.outer(np.arange(d), np.arange(d) + 1.0)
     step += step.T

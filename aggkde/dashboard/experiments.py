@@ -1,6 +1,7 @@
 """The experiment that the settings describe, from bounded caches."""
 
 from collections.abc import Callable, Hashable
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -26,10 +27,13 @@ def working(task: str) -> Any:
 
 def current(settings: Settings) -> Experiment:
     """Known distributions are shared by all visitors; an upload stays in its visitor's session."""
-    with working("Fitting the estimators…"):
-        if settings.source == FILE:
-            return remembered("upload", identity(settings), lambda: _from_upload(settings))
-        return (_large if settings.n > LARGE else _small)(repr(identity(settings)), settings)
+    return remembered("experiment", identity(settings), lambda: _fitted(settings), "Fitting…")
+
+
+def _fitted(settings: Settings) -> Experiment:
+    if settings.source == FILE:
+        return _from_upload(settings)
+    return (_large if settings.n > LARGE else _small)(repr(identity(settings)), settings)
 
 
 def identity(settings: Settings) -> Hashable:
@@ -41,12 +45,13 @@ def identity(settings: Settings) -> Hashable:
     return fitted, table and table.token, tuple(chosen_columns())
 
 
-def remembered(slot: str, key: Hashable, compute: Callable[[], T]) -> T:
+def remembered(slot: str, key: Hashable, compute: Callable[[], T], task: str = "") -> T:
     """The session's one value in `slot`, computed again whenever `key` changes."""
     memory = st.session_state.setdefault("remembered", {})
     if slot not in memory or memory[slot][0] != key:
         memory.pop(slot, None)
-        memory[slot] = key, compute()
+        with working(task) if task else nullcontext():
+            memory[slot] = key, compute()
     return memory[slot][1]
 
 

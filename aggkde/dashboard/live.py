@@ -11,7 +11,7 @@ import streamlit as st
 
 from aggkde.arrays import Array
 from aggkde.dashboard.browser import mount
-from aggkde.dashboard.experiments import remembered, working
+from aggkde.dashboard.experiments import remembered
 from aggkde.dashboard.scenes import hard_scene, soft_scene
 from aggkde.dashboard.settings import Settings, read_changes, written
 from aggkde.dashboard.state import bound, change
@@ -101,18 +101,18 @@ class LiveBall:
 
     def picture(self, backdrops: Collection[str], height: str) -> None:
         settings = self.settings
-        with working("Drawing…"):
-            plane, key, scene = self._scene()
-            tuning = (settings.epsilon, settings.eta) if AGGREGATE_NAME in backdrops else None
-            marks = self._marks()
-            figure = remembered(
-                "backdrop",
-                (plane, tuple(backdrops), tuning, *marks),
-                lambda: backdrop(plane, densities(plane, settings, backdrops), marks).to_json(),
-            )
+        plane, key, scene = self._scene()
+        tuning = (settings.epsilon, settings.eta) if AGGREGATE_NAME in backdrops else None
+        marks = self._marks()
+        figure = remembered(
+            "backdrop",
+            (plane, tuple(backdrops), tuning, *marks),
+            lambda: backdrop(plane, densities(plane, settings, backdrops), marks).to_json(),
+        )
         data = {"figure": figure, "height": height, "scene": key, "note": self._note(plane)}
         mount("picture", data, "picture", self._received)
-        mount("scene", scene, "scene")
+        # Even unchanged, two megabytes cost more to hash than the rest of a run.
+        mount("scene", None if st.session_state.get("browser_has") == key else scene, "scene")
 
     def panel(self, parts: Collection[str]) -> None:
         """The numbers and sliders. Always needed: it also tells the picture what to draw."""
@@ -153,7 +153,9 @@ class LiveBall:
     def _scene(self) -> tuple[Plane, str, bytes]:
         plane = plane_for(self.settings, self.experiment, 200, "live plane")
         build, key = soft_scene if "soft" in self.layers else hard_scene, uuid4().hex
-        return remembered("scene", (plane, build), lambda: (plane, key, build(plane, key)))
+        return remembered(
+            "scene", (plane, build), lambda: (plane, key, build(plane, key)), "Drawing…"
+        )
 
     def _marks(self) -> list[tuple[str, str, str]]:
         if "soft" in self.layers:
@@ -170,6 +172,7 @@ class LiveBall:
         return self.experiment.view_note or HINT * ("ball" in self.layers)
 
     def _received(self, event: dict[str, Any]) -> None:
+        st.session_state["browser_has"] = event.get("scene")
         if "votes" in event:
             event["eta"] = self.settings.eta_for(event.pop("votes"))
         # Through the same checks as a link.

@@ -1,5 +1,6 @@
 """The estimators' errors, side by side."""
 
+from contextlib import nullcontext
 from html import escape
 
 import numpy as np
@@ -23,9 +24,9 @@ def show_standings(settings: Settings, experiment: Experiment, every_base: bool 
     """The calibrated estimator takes longest to fit, so the others appear without it first."""
     place, epsilon = st.empty(), experiment.tuned(settings.epsilon, settings.eta).epsilon_
     left_out = set() if every_base else set(experiment.aggregate.labels_) - {experiment.middle_base}
-    with working("Measuring the errors…"):
+    with nullcontext() if experiment.is_measured else working("Measuring the errors…"):
         trial = experiment.trial
-        for calibrated in [True] if trial.has_calibrated else [False, True]:
+        for calibrated in [True] if experiment.is_measured else [False, True]:
             standings = trial.standings(epsilon, settings.eta, trial.measures[0], calibrated)
             shown = {name: each for name, each in standings.items() if name not in left_out}
             place.html(_table(experiment, shown))

@@ -69,7 +69,7 @@ def _count(tree: Tree, queries: Array, epsilon: np.float32, votes: int, out: Arr
                 part, needed = ZERO, np.float32(votes)
                 for i in range(LEAF):
                     part += weights[leaf, i] * (ONE if agreeing[i] >= needed else ZERO)
-                inside += part
+                inside += float(part)
             branch += 1
         out[row] = inside
 
@@ -114,10 +114,10 @@ def _sweep(tree: Tree, queries: Array, epsilons: Array, out: Array) -> None:
                         gaps[m, i] = rising[i]
                 for v in range(estimators):
                     for step in range(outside[v], partly[v]):
-                        inside, epsilon = ZERO, epsilons[step]
+                        part, epsilon = ZERO, epsilons[step]
                         for i in range(LEAF):
-                            inside += weights[leaf, i] * (ONE if gaps[v, i] < epsilon else ZERO)
-                        out[row, v, step] += inside
+                            part += weights[leaf, i] * (ONE if gaps[v, i] < epsilon else ZERO)
+                        out[row, v, step] += part
             for v in range(estimators):
                 joining[v, partly[v]] += total[branch]
             branch += 2 * leaves[branch] - 1

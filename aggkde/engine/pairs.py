@@ -7,24 +7,30 @@ from aggkde.engine.compiled import aligned, compiled, exp2, in_chunks
 from aggkde.engine.tree import LEAF, Tree, box_distance, build_tree
 
 CUTOFF = 64.0  # in r²
+NO_MOMENTS, DIAGONAL, FULL = 0, 1, 2
 
 
 def pair_sums(
-    points: Array, weights: Array, wide_gain: float, narrow_gain: Array, cross_moments: bool
+    points: Array, weights: Array, wide_gain: float, narrow_gains: Array | None, wanted: int
 ) -> tuple[Array, Array, Array]:
-    """For each point i, over j ≠ i, with z = x_j - x_i and e = exp(-|z|²/4):
+    """For each point i, over j ≠ i, with z = x_j - x_i, e = exp(-|z|²/4) and g = narrow_gains:
 
-    Σ w_j·e, Σ w_j·e², and Σ w_j·(wide_gain·e + narrow_gain_i·e²)·z zᵀ as (n, d, d). The last is
-    only filled on its diagonal unless `cross_moments`.
+    Σ w_j·e, Σ w_j·g·e², and the `wanted` entries of Σ w_j·(wide_gain·e + g·e²)·z zᵀ as (n, d, d).
+
+    Without `narrow_gains`, g is 1. With them, g is the mean of the pair's, and each pair is
+    visited once and counted twice: only the totals over i, weighted by w_i, are then meaningful.
     """
     n, d = points.shape
     tree = build_tree(points, weights.astype(np.float32))
-    ordered, gains = points[tree.order], narrow_gain[tree.order]
+    once, ordered = narrow_gains is not None, points[tree.order]
+    halves = np.full(tree.weights.shape, 0.5, np.float32)
+    if narrow_gains is not None:
+        halves.flat[:n] = narrow_gains[tree.order] / 2
     sums, moments = np.zeros((n, 2)), np.zeros((n, d, d))
 
     def work(rows: slice) -> None:
         start, stop, _ = rows.indices(n)
-        _accumulate(tree, ordered, start, stop, wide_gain, gains, cross_moments, sums, moments)
+        _accumulate(tree, ordered, start, stop, wide_gain, halves, once, wanted, sums, moments)
 
     in_chunks(work, n, n)
     return sums[:, 0], sums[:, 1], moments
@@ -37,8 +43,9 @@ def _accumulate(
     start: int,
     stop: int,
     wide_gain: float,
-    narrow_gain: Array,
-    cross_moments: bool,
+    half_gains: Array,
+    once: bool,
+    wanted: int,
     sums: Array,
     moments: Array,
 ) -> None:
@@ -48,17 +55,20 @@ def _accumulate(
     scratch = aligned(np.empty((d + 3) * LEAF, np.float32), (d + 2) * LEAF).reshape(d + 2, LEAF)
     squared, pull, offsets = scratch[0], scratch[1], scratch[2:]
     rate, zero = np.float32(-0.25 * np.log2(np.e)), np.float32(0)
+    one, cutoff = np.float32(1), np.float32(CUTOFF)
     for row in range(start, stop):
-        target, branch = order[row], 0
-        gain, own_gain = np.float32(wide_gain), np.float32(narrow_gain[row])
+        target, own_leaf, branch = order[row], row // LEAF, 0
+        gain, own_half = np.float32(wide_gain), half_gains[own_leaf, row % LEAF]
         while branch < len(leaves):
-            if box_distance(low, high, branch, points, row) > CUTOFF:
-                branch += 2 * leaves[branch] - 1
+            leaf, count = first_leaf[branch], leaves[branch]
+            visited = once and leaf + count <= own_leaf
+            if visited or box_distance(low, high, branch, points, row) > CUTOFF:
+                branch += 2 * count - 1
                 continue
-            leaf, is_leaf = first_leaf[branch], leaves[branch] == 1
             branch += 1
-            if not is_leaf:
+            if count > 1:
                 continue
+            times = 2.0 if once and leaf != own_leaf else 1.0
             squared[:] = 0
             for axis in range(d):
                 value = points[row, axis]
@@ -66,22 +76,22 @@ def _accumulate(
                     offset = np.float32(blocks[leaf, axis, i] - value)
                     offsets[axis, i] = offset
                     squared[i] += offset * offset
-            if leaf == row // LEAF:
+            if leaf == own_leaf:
                 squared[row % LEAF] = np.inf
             wide = narrow = zero
             for i in range(LEAF):
-                near = squared[i] < np.float32(CUTOFF)
-                e = exp2(squared[i] * rate if near else zero)
-                weighted = weights[leaf, i] * e if near else zero
+                e = exp2(min(squared[i], cutoff) * rate) * (one if squared[i] < cutoff else zero)
+                weighted = weights[leaf, i] * e
+                gained = weighted * e * (own_half + half_gains[leaf, i])
                 wide += weighted
-                narrow += weighted * e
-                pull[i] = weighted * (gain + own_gain * e)
-            sums[target, 0] += wide
-            sums[target, 1] += narrow
-            for a in range(d):
-                for b in range(0 if cross_moments else a, a + 1):
+                narrow += gained
+                pull[i] = weighted * gain + gained
+            sums[target, 0] += times * wide
+            sums[target, 1] += times * narrow
+            for a in range(d if wanted else 0):
+                for b in range(0 if wanted == FULL else a, a + 1):
                     moment = zero
                     for i in range(LEAF):
                         moment += pull[i] * offsets[a, i] * offsets[b, i]
-                    moments[target, a, b] += moment
+                    moments[target, a, b] += times * moment
                     moments[target, b, a] = moments[target, a, b]

@@ -1,6 +1,6 @@
 // The live numbers, and the sliders that redraw the ball while they are dragged.
 import { rootOf } from "./plotly.js";
-import { refresh, store } from "./store.js";
+import { refresh, send, store } from "./store.js";
 
 const fraction = (top, bottom) => `<span class="fraction"><span>${top}</span><span>${bottom}</span></span>`;
 const live = (name, colour = "") => `<b class="${colour}" data-live="${name}"></b>`;
@@ -81,7 +81,7 @@ function readable(value, { scene }, column) {
   return Number(value.toPrecision(Math.min(Math.max(Math.ceil(digits), 3), 15)));
 }
 
-function setUp(root, state, send) {
+function setUp(root, state, report) {
   const input = (name) => root.querySelector(`[name=${name}]`);
   const [epsilon, auto, dissent] = ["epsilon", "auto", "dissent"].map(input);
   const estimators = state.colours.bases.length;
@@ -101,12 +101,12 @@ function setUp(root, state, send) {
     };
     slider.onchange = () => {
       root.dragged = null;
-      send(read());
+      report(read());
     };
   };
   follow(epsilon, () => ({ epsilon: Number((10 ** epsilon.value).toPrecision(3)) }));
   follow(dissent, () => ({ votes: estimators - dissent.value }));
-  auto.onchange = () => send({ epsilon: auto.checked ? null : state.epsilon });
+  auto.onchange = () => report({ epsilon: auto.checked ? null : state.epsilon });
 
   const holder = root.querySelector(".point span");
   if (holder.children.length !== state.names.length) {
@@ -117,10 +117,10 @@ function setUp(root, state, send) {
     field.onchange = () => {
       if (!Number.isFinite(field.valueAsNumber)) return;
       state.point.x[column] = field.valueAsNumber;
-      send({ x: state.point.x, pinned: true });
+      report({ x: state.point.x, pinned: true });
     };
   });
-  root.querySelector(".point button").onclick = () => send({ pinned: !state.pinned });
+  root.querySelector(".point button").onclick = () => report({ pinned: !state.pinned });
 }
 
 export default function (component) {
@@ -131,7 +131,7 @@ export default function (component) {
     part.hidden = !state.parts.includes(part.dataset.part) || (part.dataset.ball ?? ball) !== ball;
   }
   for (const name of ["ball", "lit", "truth"]) root.style.setProperty(`--${name}`, state.colours[name]);
-  setUp(root, state, (event) => component.setTriggerValue("event", event));
+  setUp(root, state, (event) => send(component, event));
   const painter = (frame) => show(root, frame);
   store.state = state;
   store.painters.panel = painter;

@@ -1,7 +1,7 @@
 // A Plotly figure, with a canvas over it that follows the pointer.
 import { paint } from "./paint.js";
 import { axisRanges, draw, release, rootOf, textButton, theme } from "./plotly.js";
-import { nearestPoint, refresh, store } from "./store.js";
+import { nearestPoint, refresh, send, store } from "./store.js";
 
 const HTML = `<div class="plot"></div><canvas role="img" aria-label="The ball around x"></canvas><p></p>`;
 
@@ -11,10 +11,11 @@ function paintOver(root, frame) {
   const { xaxis, yaxis } = plot._fullLayout;
   const size = [xaxis._length, yaxis._length];
   const [width, height] = size.map((side) => Math.round(side * devicePixelRatio));
-  Object.assign(canvas, { width, height }); // which also clears it
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   const [left, top] = [xaxis._offset, yaxis._offset];
   canvas.style.cssText = `left:${left}px;top:${top}px;width:${size[0]}px;height:${size[1]}px`;
   const pen = canvas.getContext("2d");
+  pen.reset();
   pen.scale(devicePixelRatio, devicePixelRatio);
   const to = [xaxis, yaxis].map(({ _m, _b }) => (value) => _m * value + _b);
   root.shown = { ...frame, image: paint(pen, frame, to, size[0], root.colours) };
@@ -68,7 +69,7 @@ export default function (component) {
   root.style.maxHeight = height;
   caption.textContent = note;
   root.colours = theme(root);
-  root.send = (event) => component.setTriggerValue("event", event);
+  root.send = (event) => send(component, event);
   plot.onFirstDraw = () => listen(root);
   const painter = (frame) => paintOver(root, frame);
   store.painters.picture = painter;

@@ -18,6 +18,7 @@ function doubled(values, [rows, columns]) {
 }
 
 export default function ({ data }) {
+  if (!(data instanceof Uint8Array)) return; // Python knows that it is already here
   const size = new DataView(data.buffer, data.byteOffset).getUint32(0, true);
   const scene = JSON.parse(new TextDecoder().decode(data.subarray(8, 8 + size)));
   if (scene.key === store.scene?.key) return;

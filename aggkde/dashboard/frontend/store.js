@@ -37,3 +37,7 @@ export function nearestPoint(place) {
   const [truth, pilot, estimate] = [scene.truth, scene.pilot, scene.estimate].map((v) => v?.[index]);
   return { x, levels: scene.grid.map((values) => values[index]), truth, pilot, estimate };
 }
+
+export function send(component, changes) {
+  component.setTriggerValue("event", { ...changes, scene: store.scene?.key });
+}
