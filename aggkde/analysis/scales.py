@@ -119,7 +119,7 @@ def _wants_log(ordered: Array, has_zeros: bool) -> bool:
     if len(positive) < 20 or ordered[0] < 0:
         return False
     lowest, low, fifth, middle, high = np.quantile(positive, [0.02, 0.05, 0.2, 0.5, 0.95])
-    if not low < middle < high:
+    if not low < middle < high or high < 8 * low:
         return False
     skew, log_skew = (high - middle) / (middle - low), np.log(high / middle) / np.log(middle / low)
     # A density that is highest at 0, like the exponential, is better served by a bound.

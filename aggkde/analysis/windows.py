@@ -56,7 +56,9 @@ class Window:
         gaps = np.diff(distinct)
         step = np.quantile(gaps, 0.25, method="lower")
         bins = np.clip(3 * len(values) ** (1 / 3), 5, 80)
-        width = step * np.ceil(np.ptp(distinct) / bins / step)
+        # A logarithm stretches the lowest steps, and the bins must span those too.
+        lowest = gaps[0] if part.scales[0].log and np.mean(values == distinct[0]) > 0.03 else 0
+        width = step * np.ceil(max(np.ptp(distinct) / bins, lowest) / step)
         count = int((np.ptp(distinct) + step / 2) / width) + 1
         edges = np.clip(distinct[0] - step / 2 + width * np.arange(count + 1), low, high)
         edges = np.unique(edges)

@@ -20,10 +20,10 @@ from aggkde.dashboard.experiments import remembered, working
 from aggkde.dashboard.text import plain_markdown
 from aggkde.dashboard.upload import current_table
 from aggkde.plots.data_curve import curve_figure
-from aggkde.plots.data_pairs import MOST_ROWS, pairs_figure
+from aggkde.plots.data_pairs import MOST_ROWS, pairs_figure, points_in_panel
 from aggkde.plots.data_plane import contour_figure, slice_figure, surface_figure
 
-HEIGHT = "max(380px, calc(100vh - 215px))"
+HEIGHT = "max(380px, calc(100vh - 225px))"
 ESTIMATING = "Estimating the density…"
 BAND = (
     "How much the curve moves when the rows are resampled (95%, point by point). It leaves out "
@@ -52,7 +52,7 @@ class Zoom:
 
 
 def picture(analysis: Analysis) -> None:
-    place, below = st.container(), st.container(horizontal=True, vertical_alignment="center")
+    place, below = st.container(), st.container(horizontal=True, wrap=False, gap="medium")
     d, zoom = len(analysis.scales), Zoom.of("picture", analysis)
     if d == 1 and not analysis.groups:
         below.toggle("Bootstrap variability band", key="data_band", help=BAND)
@@ -116,8 +116,10 @@ def _about_picture(analysis: Analysis, window: Window) -> list[str]:
     if window.outside:
         said.append(f"Outside this view: {counted(window.outside, 'row')}.")
     if d > 2:
-        fitted = min(MOST_ROWS, len(analysis.rows))
-        said.append(f"Each panel is its own estimate from {fitted:,} rows, and may draw fewer.")
+        some = f", from a random {MOST_ROWS:,} rows" * (len(analysis.rows) > MOST_ROWS)
+        said.append(f"Each panel is an estimate of its own{some}.")
+        if window.inside > (drawn := points_in_panel(d)):
+            said.append(f"It draws {drawn:,} rows.")
     elif len(window.rows) < window.inside:
         said.append(
             f"Drawn: {len(window.rows):,} of {window.inside:,} rows; the estimate uses all."

@@ -29,7 +29,7 @@ def layers(analysis: Analysis) -> list[Layer]:
     return found or [(None, analysis, CALIBRATED)]
 
 
-def axis(scale: Scale, limits: Array, **more: Any) -> dict[str, Any]:
+def axis(scale: Scale, limits: Array, ticks: int = 10, **more: Any) -> dict[str, Any]:
     """A Plotly axis over displayed `limits`, with room for marks that lie on a bound."""
     margin = 0.012 * (limits[1] - limits[0])
     layout: dict[str, Any] = {
@@ -37,9 +37,20 @@ def axis(scale: Scale, limits: Array, **more: Any) -> dict[str, Any]:
         "range": [limits[0] - margin, limits[1] + margin],
         "type": "log" if scale.log else "linear",
     }
-    if scale.log:
-        layout |= {"tickformat": ",~g", "dtick": "D2" if 0.8 < np.ptp(limits) < 3.5 else None}
+    if scale.log and np.ptp(limits) > 0.5:
+        layout |= {"tickformat": ",.9~g", "tickvals": _round_values(limits, ticks)}
     return layout | more
+
+
+def _round_values(limits: Array, most: int) -> Array:
+    """Ticks for a log axis. Plotly's own are labelled 2 and 5 in every decade, or collide."""
+    decades = 10.0 ** np.arange(np.floor(limits[0]), limits[1])
+    for digits in (range(1, 10), (1, 2, 5), (1, 3), (1,)):
+        values = np.outer(decades, digits).ravel()
+        values = values[(np.log10(values) >= limits[0]) & (np.log10(values) <= limits[1])]
+        if len(values) <= most:
+            break
+    return values[:: 1 + (len(values) - 1) // most or 1]
 
 
 def density_title(scales: Sequence[Scale]) -> str:
@@ -71,7 +82,9 @@ def points(analysis: Analysis, rows: Array, size: float, **more: Any) -> list[go
     return traces
 
 
-def outlines(regions: Sequence[Region], colour: str, fill: float, **more: Any) -> list[go.Scatter]:
+def outlines(
+    regions: Sequence[Region], colour: str, fill: float, width: float = 3.2, **more: Any
+) -> list[go.Scatter]:
     """2-D regions, widest first. The smaller the share, the heavier the line."""
     traces = []
     for region in sorted(regions, key=lambda region: -region.share):
@@ -81,7 +94,7 @@ def outlines(regions: Sequence[Region], colour: str, fill: float, **more: Any) -
             x=line[:, 0],
             y=line[:, 1],
             mode="lines",
-            line={"color": colour, "width": 3.2 * (1 - region.share) ** 0.33 + 0.2},
+            line={"color": colour, "width": width * (1 - region.share) ** 0.33 + 0.2},
             fill="toself",
             fillcolor=translucent(colour, fill),
             name=f"{region.share:.0%} of the mass",

@@ -10,7 +10,7 @@ from aggkde.analysis import Analysis
 from aggkde.analysis.columns import is_latitude, is_longitude
 from aggkde.analysis.regions import SHARES
 from aggkde.analysis.reports import percent
-from aggkde.analysis.scales import displayed
+from aggkde.analysis.scales import displayed, number
 from aggkde.analysis.windows import Window, whole_view
 from aggkde.arrays import Array
 from aggkde.grids import Grid, spacing
@@ -126,7 +126,8 @@ def _add_point_masses(figure: go.Figure, analysis: Analysis, window: Window) -> 
     for part, colour in zip(parts, (HELD_OUT, *marks.COLOURS[2::2], *marks.COLOURS), strict=False):
         (scale,), axis = part.scales, analysis.scales.index(part.scales[0])
         grid = part.model.grid(256, window.limits[axis])
-        name = f"{marks.short(part.name)} ({percent(part.share)} of the rows)"
+        ((column, value),) = part.fixed.items()
+        name = f"{marks.short(column, 18)} = {number(value)} ({percent(part.share)})"
         along, heights = scale.original(grid.axes[0]), part.share * grid.values
         figure.add_trace(
             marks.curve(along, heights, colour, name=name, showlegend=True, **SIDES[axis])
