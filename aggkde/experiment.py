@@ -91,7 +91,7 @@ class Experiment:
 
     @lazy
     def typical_point(self) -> Array:
-        decimals = 2 - np.floor(np.log10(np.diff(self.view)[:, 0])).astype(int)
+        decimals = 1 - np.floor(np.log10(self.aggregate.resolution())).astype(int)
         return np.array(list(map(round, self.point_at_height(0.6).tolist(), decimals.tolist())))
 
     def point_at_height(self, rank: float) -> Array:

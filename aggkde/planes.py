@@ -8,7 +8,7 @@ import numpy as np
 from aggkde.arrays import Array
 from aggkde.estimator import DensityEstimator
 from aggkde.experiment import Experiment
-from aggkde.grids import grid_points
+from aggkde.grids import grid_points, spacing
 from aggkde.lazy import lazy
 
 
@@ -55,6 +55,12 @@ class Plane:
     def hidden(self) -> list[int]:
         """The columns that a slice holds still."""
         return [column for column in range(len(self.through)) if column not in self.columns]
+
+    @property
+    def is_too_coarse(self) -> bool:
+        """Whether the base KDEs have bumps that can fall between the grid's points."""
+        widths = self.experiment.aggregate.resolution()[list(self.columns)]
+        return bool((np.array([spacing(axis) for axis in self.axes]) > 2 * widths).any())
 
     @property
     def slice_label(self) -> str:

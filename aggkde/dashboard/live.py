@@ -169,6 +169,8 @@ class LiveBall:
                 f"{plane.slice_label}, with the points nearest to it. "
                 f"The numbers are the whole {self.experiment.d}-D ball's."
             )
+        if plane.is_too_coarse:
+            return "The bandwidth is finer than this picture. Zoom in, or try Scott's rule."
         return self.experiment.view_note or HINT * ("ball" in self.layers)
 
     def _received(self, event: dict[str, Any]) -> None:

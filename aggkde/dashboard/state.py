@@ -43,8 +43,7 @@ def change(**changes: Any) -> None:
 
 def bound(key: str, value: Any, on_value: Callable[[Any], None]) -> dict[str, Any]:
     """Arguments for a widget that shows `value` and hands each new value to `on_value`."""
-    if st.session_state.get(key, object()) != value:
-        st.session_state[key] = value
+    st.session_state[key] = value  # on every run: another page makes its widgets afresh
     return {"key": key, "on_change": lambda: on_value(st.session_state[key])}
 
 

@@ -71,6 +71,8 @@ def show_surfaces(settings: Settings) -> None:
     else:
         note = _cross_section(plane, shown, settings)
     label = plane.slice_label and f"{plane.slice_label}."
+    if plane.is_too_coarse:
+        note += " The bandwidth is finer than these pictures, so they miss peaks. Try Scott's rule."
     st.markdown(plain_markdown(f"{label} {note} {experiment.view_note}"))
     with st.container(width=560):
         show_standings(settings, experiment)

@@ -76,14 +76,16 @@ def _curves(settings: Settings, experiment: Experiment, sweep: tuning.Sweep) -> 
     if settings.epsilon is not None:
         marks["yours"] = at(settings.epsilon)
     figure = error_curves(sweep, experiment.aggregate.labels_, settings.votes, marks)
-    chart(figure, key="error-curves", height="max(300px, 100vh - 410px)", on_click=use)
+    chart(figure, key="error-curves", height="max(370px, 100vh - 440px)", on_click=use)
     verdict = "beats" if better(best[1], rival) == best[1] else "still loses to"
-    with st.container(horizontal=True, vertical_alignment="center"):
+    caveat = " It was picked on these test rows, which flatters it." * (sweep.measure == "score")
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.markdown(
             f"The paper's rule gives ε = {rule[0]:.2g} ({rule[1]:#.3g}). The best ε, {best[0]:.2g} "
-            f"({best[1]:#.3g}), {verdict} the KDE on all the data ({rival:#.3g}). Click a curve to "
-            "use its ε and η.",
+            f"({best[1]:#.3g}), {verdict} the KDE on all the data ({rival:#.3g}).{caveat} Click "
+            "a curve or a small picture to use its setting.",
             width="stretch",
+            wrap=True,
         )
         st.button("Use the best ε", on_click=change, kwargs={"epsilon": _rounded(best[0])})
 

@@ -56,7 +56,9 @@ def error_curves(
     else:
         limits = [0, 2.2 * high]
     figure.update_yaxes(title_text=MEASURES[sweep.measure], range=limits)
-    figure.update_layout(legend={"orientation": "v", "x": 1.01, "y": 0.95, "yanchor": "top"})
+    figure.update_layout(
+        legend={"orientation": "v", "x": 1.01, "y": 1, "yanchor": "top", "tracegroupgap": 0}
+    )
     figure.update_layout(hoverdistance=40, uirevision=f"{sweep.measure} {sweep.epsilons[0]}")
     return styled(figure)
 
@@ -84,7 +86,7 @@ def error_map(
             colorbar={"title": {"text": MEASURES[measure], "side": "right"}, "thickness": 14},
             hovertemplate="ε = %{x:.2g}, %{y}·h: %{z:.3g}<extra></extra>",
         ),
-        {"xaxis": EPSILON_AXIS, "showlegend": False},
+        {"xaxis": EPSILON_AXIS | {"dtick": 1}, "showlegend": False},
     )
     marker = {"color": AGGREGATE, "size": 14, "line": {"color": "#fff", "width": 2}}
     figure.add_scatter(x=here[:1], y=here[1:], mode="markers", marker=marker, hoverinfo="skip")
