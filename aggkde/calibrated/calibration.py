@@ -10,7 +10,7 @@ from scipy.signal import fftconvolve
 from aggkde.arrays import Array, Density
 from aggkde.lazy import lazy
 
-EPSILONS = (0.5, 0.35, 0.25, 0.18)
+EPSILONS = (0.7, 0.5, 0.35, 0.25, 0.18)
 SIDE = 128  # cells along each level of the table
 
 
@@ -45,6 +45,12 @@ class Calibration:
         """`ratio` at rows of the data, each taken out of its own ball."""
         others = np.maximum(_read(self._shares, levels) - own_weights, 0) / (1 - own_weights)
         return (others + self.cushion) / (_read(self._masses, levels) + self.cushion)
+
+    def sure_gain(self, own_weights: Array, size: float) -> float:
+        """What the ratio adds to the mean held-out log-density, less 1.5 standard errors."""
+        logs = np.log(self.held_out_ratio(self.data_levels, own_weights) / self.normaliser)
+        mean = self.data_weights @ logs
+        return float(mean - 1.5 * np.sqrt(self.data_weights @ (logs - mean) ** 2 / size))
 
     def in_ball(self, levels: Array, centre: Array) -> Array:
         return membership(abs(levels - centre).max(axis=1), self.epsilon)

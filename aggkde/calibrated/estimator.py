@@ -1,6 +1,5 @@
 """`CalibratedKDE`."""
 
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -17,8 +16,7 @@ from aggkde.grids import grid_points, spacing
 from aggkde.sample import Sample, canonical_order
 
 NODES = 2**15
-FARTHEST = 1e15  # in standard units; only the tail part reaches further
-EVIDENCE = 1.0
+FARTHEST = 1e15  # in standard units; further out the density falls as the inverse square
 
 
 class CalibratedKDE(DensityEstimator):
@@ -60,10 +58,12 @@ class CalibratedKDE(DensityEstimator):
         self.rows_ = rows = Rows.of(standard, box, rng)
         pilot = fit_pilot(rows, box, rng)
         if (apart := rows.origins < 0).any():
-            masses = KernelPart(standard.subset(apart), pilot.widths, box)
-            pilot = pilot.blended("point masses", masses, sample.weights[apart].sum())
+            masses = standard.subset(apart)
+            masses = masses if sample.dimension <= 2 else masses.thinned(MOST_ROWS)
+            smoothed = KernelPart(masses, pilot.widths, box)
+            pilot = pilot.blended("point masses", sample.weights[apart].sum(), smoothed)
         self.pilot_ = pilot.adjusted(adjust, rows)
-        self.shares_ = self.pilot_.shares
+        self.shares_ = {name: float(share) for name, (share, _) in self.pilot_.terms.items()}
         self._calibrate(standard, adjust)
         self.sample_, self.mass_ = sample, 1.0
         return self
@@ -90,7 +90,9 @@ class CalibratedKDE(DensityEstimator):
             return calibration.in_ball(self.levels(Y), levels) * inside
 
         density = float(self.pdf(centre[None])[0])
-        return SoftBall(centre, levels, calibration.epsilon, share, mass, density, membership)
+        return SoftBall(
+            centre, levels, calibration.epsilon, float(share), float(mass), density, membership
+        )
 
     def leave_one_out_pdf(self, X: Any) -> Array:
         """(m,): the density at fitted rows, from fits without them; at other rows, `pdf`."""
@@ -126,17 +128,11 @@ class CalibratedKDE(DensityEstimator):
         # The ratio is faded out where the rows outnumber the nodes, whose error would then show,
         # and away from adjust = 1, where it would undo what was asked for.
         cushion = 10 / rows.size + (rows.size / NODES) ** 2 / 10 + 8 * np.log(adjust) ** 2
-        masses_at_nodes = np.full(len(nodes), 1 / len(nodes))
-        widest = Calibration(
-            EPSILONS[0], data_levels, weights, node_levels, masses_at_nodes, cushion
+        even = np.full(len(nodes), 1 / len(nodes))
+        trials = (
+            Calibration(e, data_levels, weights, node_levels, even, cushion) for e in EPSILONS
         )
-
-        def gain(calibration: Calibration) -> float:
-            logs = np.log(calibration.held_out_ratio(data_levels, own) / calibration.normaliser)
-            mean = weights @ logs
-            return float(mean - EVIDENCE * np.sqrt(weights @ (logs - mean) ** 2 / rows.size))
-
-        self.calibration_ = max((replace(widest, epsilon=e) for e in EPSILONS), key=gain)
+        self.calibration_ = max(trials, key=lambda trial: trial.sure_gain(own, rows.size))
 
     def _standard(self, points: Array) -> Array:
         with np.errstate(over="ignore"):
@@ -165,6 +161,9 @@ class CalibratedKDE(DensityEstimator):
         standard = self._standard(points)
         logs = np.log(self._calibrated(self._heights(standard)))
         logs -= np.log(self._pilot_mass) + np.log(self.scale_).sum()
+        far = (abs(standard) == FARTHEST).any(axis=1)
+        spans = np.log(np.maximum(abs(points[far] - self.centre_), FARTHEST * self.scale_))
+        logs[far] -= 2 * (spans - np.log(FARTHEST * self.scale_)).sum(axis=1)
         return np.where(self.box_.contains(points), logs, -np.inf)
 
     def _draw(self, n: int, rng: np.random.Generator) -> Array:
@@ -193,7 +192,7 @@ class CalibratedKDE(DensityEstimator):
         evenly = np.minimum(self._grid_pdf(centres) * cell, faint)
         return np.vstack([points, centres]), np.append(masses, evenly)
 
-    def _resolution(self) -> Array:
+    def resolution(self) -> Array:
         return self.scale_ * self.pilot_.resolution
 
     def _spill(self) -> Array:

@@ -14,9 +14,9 @@ from aggkde.sample import bulk_range
 CELLS = 320
 # The order of the differences that are penalised, and the penalty, from stiff to supple.
 PENALTIES = ((1, 1e7), (2, 1e7), *((3, 10.0**power) for power in range(6, -3, -1)))
-RIDGE = 0.5
+CAUTION = 1.5  # times the leave-one-out drop: the best of many fits is flattered by chance
+GIVE_UP = 10  # how far the log-likelihood may fall below the best before no suppler fit is tried
 EDGE_COST = 5.0  # in log-likelihood, for an end of the support that was read off the data
-TEMPER = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,9 +60,9 @@ class Margin:
             for masses, optimism in _fits(spline[inside], powers, counts[inside], widths[inside]):
                 whole = np.zeros((2, len(widths)))
                 whole[:, inside] = masses, optimism
-                score = counts[inside] @ (np.log(masses) - optimism) - cost
+                score = counts[inside] @ (np.log(masses) - CAUTION * optimism) - cost
                 fits.append((score, whole))
-        shares = softmax(TEMPER * np.array([score for score, _ in fits]))
+        shares = softmax([score for score, _ in fits])
         masses, optimism = np.tensordot(shares, [whole for _, whole in fits], 1)
         tails = np.array([reached[0], 1 - reached[-1]]).clip(0) + 0.3 / size
         masses = (masses + 0.3 / size * (widths / widths.sum() + 1e-6)) / (1 + 0.3 / size)
@@ -125,7 +125,7 @@ def _cell_edges(low: float, high: float, ends: Array, gaps: Array) -> Array:
 def _splines(middles: Array, size: float, step: float) -> Iterator[Array]:
     """Cubic bases with even knots in x, and in a scale that spends them near the median."""
     for warped, slope in ((middles, 1), (np.arcsinh(2 * middles), 2)):
-        pieces = int(np.clip(min(6 * size**0.2, np.ptp(warped) / (slope * step + 1e-9)), 2, 60))
+        pieces = int(np.clip(min(3.5 * size**0.3, np.ptp(warped) / (slope * step + 1e-9)), 2, 60))
         places = (warped - warped[0]) / np.ptp(warped) * pieces
         yield BSpline.design_matrix(places, np.arange(-3.0, pieces + 4), 3, True).toarray()
 
@@ -139,7 +139,7 @@ def _fits(
     every sharp end.
     """
     basis, pieces = np.column_stack([spline, *powers]), spline.shape[1]
-    ridge = np.diag([1e-6] * pieces + [RIDGE] * len(powers))
+    ridge = np.diag([1e-6] * pieces + [0.5] * len(powers))
     exposure = np.log(widths / widths.sum() * counts.sum())
     coefficients, best = np.zeros(basis.shape[1]), -np.inf
     expected = np.exp(exposure)
@@ -163,5 +163,5 @@ def _fits(
         yield masses, optimism
         score = counts @ (np.log(masses) - optimism)
         best = max(best, score)
-        if order == 3 and score < best - 3:
+        if order == 3 and score < best - GIVE_UP:
             return

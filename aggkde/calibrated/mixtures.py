@@ -12,8 +12,7 @@ from aggkde.engine.mixtures import improve_mixture, in_blocks, mixture_density
 from aggkde.sample import Sample
 
 SIZES = (1, 2, 3, 4, 6, 9, 13, 19, 28, 42, 64)
-STEPS = 30
-PRIOR = 1.0
+STEPS = 30  # of EM at each size
 PATIENCE = 2  # sizes to go on after the best
 
 
@@ -68,7 +67,7 @@ class Mixture:
 
 
 def grow_mixtures(
-    rows: Rows, points: Array, background: Array, floor: Array, sides: Array, seed: int
+    rows: Rows, points: Array, background: Array, sides: Array, seed: int
 ) -> tuple[list[list[Mixture]], list[Array]]:
     """For each size, one mixture a fold, and the density at each point of the one that lacks it.
 
@@ -77,7 +76,7 @@ def grow_mixtures(
     """
     rng, d = np.random.default_rng(seed), points.shape[1]
     folds, sample = rows.folds[rows.chosen], Sample(points, rows.weights)
-    training = []
+    floor, training = (rows.steps / 4) ** 2, []
     for fold in range(FOLDS):
         kept = sample.weights[folds != fold]
         extras = np.column_stack([kept / kept.sum(), background[folds != fold]])
@@ -87,7 +86,7 @@ def grow_mixtures(
     spread += np.diag(floor + 1e-6 * np.diag(spread[0]) + 1e-12)
     mixtures = [Mixture(np.ones(1), (sample.weights @ bulk)[None], spread)] * FOLDS
     ladder, held_out, scores = [], [], []
-    prior = PRIOR * (d + 1) / rows.size
+    prior = (d + 1) / rows.size
     for size in SIZES:
         if size > 1 and size * (d + 2) > rows.size / 2:
             break

@@ -1,7 +1,8 @@
 """The kinds of density that the pilot is a weighted sum of. All work in standard units.
 
 Each has a `density`, can `place` draws from uniform numbers, and gives its `held_out` density at
-rows of `Rows.everything`: what it would be there without that row.
+rows of `Rows.everything`: what it would be there without that row. Its mass inside the bounds is 1
+or nearly so, and its `whole_mass` counts what the bounds cut off too.
 """
 
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial import KDTree
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from aggkde.arrays import Array
 from aggkde.bounds import Box
@@ -19,11 +20,10 @@ from aggkde.calibrated.rows import FOLDS, MOST_ROWS, Rows
 from aggkde.sample import Sample
 from aggkde.smoother import Smoother
 
-LONELY = 2.0  # a row is lonely if the others add less than this many times its own bump
+LONELY = 4.0  # a row is lonely if the others add less than this many times its own bump
+NONE = np.empty(0)
 MOST_LONELY = 400  # kernels for the lonely rows of a large sample
-NEIGHBOURS = 4
-REACH = 0.35
-ROUND = 0.05
+NEIGHBOURS = 4  # and one more for each column
 
 
 def to_scores(margins: Sequence[Margin], points: Array) -> tuple[Array, Array]:
@@ -55,6 +55,10 @@ class MixturePart:
         mean = Mixture.pooled(by_fold, [1 / len(by_fold)] * len(by_fold))
         return cls(margins, by_fold, rows.folds, mean)
 
+    @property
+    def whole_mass(self) -> float:
+        return float(self.mixture.weights.sum())
+
     def density(self, points: Array) -> Array:
         scores, jacobian = to_scores(self.margins, points)
         return self.mixture.density(scores) * jacobian
@@ -73,43 +77,58 @@ class MixturePart:
 
 
 class KernelPart:
-    """A Gaussian KDE with a diagonal bandwidth, reflected at the bounds."""
+    """A Gaussian KDE with a diagonal bandwidth.
 
-    def __init__(
-        self, sample: Sample, widths: Array, box: Box, own_weights: Array | None = None
-    ) -> None:
-        self.sample, self.widths, self.box, self.own_weights = sample, widths, box, own_weights
-        self.smoother = Smoother(sample, np.diag(widths**2))
+    It is reflected at the bounds or, above two dimensions, where the mirror images would be too
+    many, cut off there. `own_weights` is the weight in it of each row of `Rows.everything`.
+    """
+
+    whole_mass = 1.0
+
+    def __init__(self, sample: Sample, widths: Array, box: Box, own_weights: Array = NONE) -> None:
+        self.sample, self.own_weights, self.box = sample, own_weights, box
+        self.widths = np.minimum(widths, box.high - box.low)  # any wider is just as flat
+        self.smoother = Smoother(sample, np.diag(self.widths**2))
+        self.reflects = box.has_sides and len(widths) <= 2
+        self.inside = sample.weights  # each kernel's mass in the box
+        if box.has_sides and not self.reflects:
+            below, above = ndtr(self._to_sides(sample.points))
+            self.inside = sample.weights * (above - below).prod(axis=1)
 
     def density(self, points: Array) -> Array:
-        if not self.box.has_sides:
-            return self.unfolded(points)
-        return self.box.folded_density(self.unfolded, points, 4.5 * self.widths, True)
+        if self.reflects:
+            return self.box.folded_density(self.unbounded, points, 4.5 * self.widths, True)
+        return self.unbounded(points) / self.inside.sum()
 
     def held_out(self, points: Array, origins: Array) -> Array:
-        own_weights = 0 if self.own_weights is None else self.own_weights[origins]
-        own = own_weights * self.smoother.peaks[0]
-        for column, low, high, width in zip(
-            points.T, self.box.low, self.box.high, self.widths, strict=True
-        ):
-            own = own * (1 + np.exp(-2 * ((column - [[low], [high]]) / width) ** 2).sum(axis=0))
+        own_weights = self.own_weights[origins] if len(self.own_weights) else 0
+        own = own_weights * self.smoother.peaks[0] / self.inside.sum()
+        if self.reflects:
+            own = own * (1 + np.exp(-2 * self._to_sides(points) ** 2).sum(axis=0)).prod(axis=1)
         others = self.density(points) - own
         # What is left of a lone row's own bump is rounding error.
         return np.where(others > 0.01 * own, others, 0) / np.maximum(1 - own_weights, 0.5)
 
     def place(self, picks: Array, uniforms: Array) -> Array:
-        rows = np.searchsorted(np.cumsum(self.sample.weights)[:-1], picks)
-        return self.box.fold(self.sample.points[rows] + self.widths * ndtri(uniforms))
+        rows = np.searchsorted(np.cumsum(self.inside)[:-1], picks * self.inside.sum())
+        centres = self.sample.points[rows]
+        if self.reflects:
+            return self.box.fold(centres + self.widths * ndtri(uniforms))
+        below, above = ndtr(self._to_sides(centres))
+        return centres + self.widths * ndtri(below + uniforms * (above - below))
 
-    def unfolded(self, points: Array) -> Array:
-        smoother = self.smoother
-        return (smoother.binned_density if len(self.widths) <= 2 else smoother.density)(points)[
-            :, 0
-        ]
+    def _to_sides(self, points: Array) -> Array:
+        return (np.array([[self.box.low], [self.box.high]]) - points) / self.widths
+
+    def unbounded(self, points: Array) -> Array:
+        smoother, flat = self.smoother, len(self.widths) <= 2
+        return (smoother.binned_density if flat else smoother.density)(points)[:, 0]
 
 
 class TailPart:
     """Independent Cauchy columns, cut to the bounds: positive however far out one looks."""
+
+    whole_mass = 1.0
 
     def __init__(self, box: Box) -> None:
         self.start = np.arctan(box.low)
@@ -131,44 +150,49 @@ class TailPart:
 Part = MixturePart | KernelPart | TailPart
 
 
+def plain_kde(rows: Rows, widths: Array, box: Box) -> KernelPart:
+    """Of every row in one and two dimensions, and of the chosen rows above that."""
+    weights = rows.everything.weights
+    if len(widths) > 2:
+        weights = np.bincount(rows.chosen, rows.weights, len(weights))
+    return KernelPart(Sample.of(rows.everything.points, weights), widths, box, weights)
+
+
 def adaptive_kde(rows: Rows, widths: Array, box: Box) -> dict[str, tuple[float, Part]]:
     """A KDE as two parts with their shares: lonely rows get kernels that reach their neighbours."""
-    sample, d = rows.everything, len(widths)
-    weights = sample.weights
-    if d > 2 and len(sample) > MOST_ROWS:
-        weights = np.bincount(rows.chosen, rows.weights, len(sample))
-    used = np.flatnonzero(weights)
-    whole = sample if len(used) == len(sample) else Sample.of(sample.points, weights)
-    plain = KernelPart(whole, widths, box, weights)
-    own = whole.weights * plain.smoother.peaks[0]
-    lonely = used[plain.unfolded(whole.points) < (1 + LONELY) * own]
-    some = lonely[:: 1 + len(lonely) // MOST_LONELY] if len(whole) > 2 * MOST_ROWS else lonely
-    if np.count_nonzero(np.bincount(rows.folds[some])) < 3:
+    plain = plain_kde(rows, widths, box)
+    sample, weights = plain.sample, plain.own_weights
+    own = sample.weights * plain.smoother.peaks[0]
+    lonely = np.flatnonzero(weights)[plain.unbounded(sample.points) < (1 + LONELY) * own]
+    some = lonely[:: 1 + len(lonely) // MOST_LONELY] if len(sample) > 2 * MOST_ROWS else lonely
+    if len(np.unique(rows.folds[some])) < 3:
         return {"kde": (1.0, plain)}
+    around, sides = np.union1d(some, rows.chosen), np.array([box.low, box.high])
 
-    def kernels(without_fold: int) -> Mixture:
-        """Each has the shape of its row's offsets to the nearest others, so it lies along an arc."""
-        kept = rows.folds != without_fold
-        centres, others = (r[kept[r]] for r in (some, np.union1d(some, rows.chosen)))
-        means, around = sample.points[centres], sample.points[others]
-        count = min(NEIGHBOURS + d, len(around) - 1)
-        nearest = KDTree(around / widths).query(means / widths, range(2, count + 2))[1]
-        offsets = around[nearest] - means[:, None]
-        scatter = REACH * offsets.transpose(0, 2, 1) @ offsets / count
-        variances = np.diagonal(scatter, axis1=1, axis2=2) / widths**2
-        round_part = np.maximum(ROUND * variances.mean(axis=1), 1)[:, None, None]
-        found = Mixture(weights[centres], means, scatter + round_part * np.diag(widths**2))
-        return found.cut_to(np.array([box.low, box.high]))
+    def without(fold: int) -> Mixture:
+        centres, others = (chosen[rows.folds[chosen] != fold] for chosen in (some, around))
+        means = rows.everything.points[centres]
+        covariances = _local_shapes(means, rows.everything.points[others], widths)
+        return Mixture(weights[centres], means, covariances).cut_to(sides)
 
-    share = weights[lonely].sum()
-    lone = MixturePart([], [kernels(fold) for fold in range(FOLDS)], rows.folds, kernels(-1))
-    parts: dict[str, tuple[float, Part]] = {"lonely rows": (share, lone)}
-    if len(lonely) < len(used):
+    share, by_fold = weights[lonely].sum(), [without(fold) for fold in range(FOLDS)]
+    terms: dict[str, tuple[float, Part]] = {
+        "lonely rows": (share, MixturePart([], by_fold, rows.folds, without(-1)))
+    }
+    if len(lonely) < len(sample):
         crowded = weights.copy()
         crowded[lonely] = 0
         crowded /= crowded.sum()
-        parts["kde"] = (
-            1 - share,
-            KernelPart(Sample.of(sample.points, crowded), widths, box, crowded),
-        )
-    return parts
+        rest = Sample.of(rows.everything.points, crowded)
+        terms["kde"] = 1 - share, KernelPart(rest, widths, box, crowded)
+    return terms
+
+
+def _local_shapes(centres: Array, points: Array, widths: Array) -> Array:
+    """Covariances from each centre's offsets to its nearest other points: they lie along arcs."""
+    d = len(widths)
+    count = min(NEIGHBOURS + d, len(points) - 1)
+    offsets = points[KDTree(points).query(centres, range(2, count + 2))[1]] - centres[:, None]
+    scatter = 0.35 * offsets.transpose(0, 2, 1) @ offsets / count
+    least = np.maximum(0.05 / d * np.einsum("kaa->k", scatter)[:, None], widths**2)
+    return scatter + least[:, None] * np.eye(d)

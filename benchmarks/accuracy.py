@@ -1,0 +1,157 @@
+"""L2 error of CalibratedKDE and its peers on known densities, as Markdown tables.
+
+python benchmarks/accuracy.py [--replicates N] [--cache FOLDER]
+"""
+
+import argparse
+import logging
+import warnings
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import product
+
+import getdist
+import numpy as np
+import pandas as pd
+from densities import DEVELOPMENT, HELD_OUT, Case
+from joblib import Memory
+from KDEpy.bw_selection import improved_sheather_jones
+from scipy.interpolate import RegularGridInterpolator
+from scipy.stats import gaussian_kde
+from tqdm import tqdm
+
+from aggkde import KDE, CalibratedKDE
+from aggkde.arrays import Array, Density
+from aggkde.bounds import Bounds
+from aggkde.metrics import Yardstick
+
+HALVES = {"development": DEVELOPMENT, "held-out": HELD_OUT}
+CASES = {case.name: case for case in DEVELOPMENT + HELD_OUT}
+NODES = 2**14
+BOUNDED = " with bounds"
+
+
+def fit_scipy(X: Array, bounds: Bounds) -> Density:
+    model = gaussian_kde(X.T)
+    if bounds is None:
+        return lambda points: model(points.T)
+    return KDE(bandwidth=model.covariance, bounds=bounds).fit(X).pdf
+
+
+def fit_isj(X: Array, bounds: Bounds) -> Density:
+    return KDE(bandwidth=improved_sheather_jones(X), bounds=bounds).fit(X).pdf
+
+
+def fit_getdist(X: Array, bounds: Bounds) -> Density:
+    names = ["x", "y"][: X.shape[1]]
+    ranges = dict(zip(names, bounds or [], strict=False))
+    samples = getdist.MCSamples(samples=X, names=names, ranges=ranges)
+    if len(names) == 1:
+        found = samples.get1DDensity("x")
+        found.normalize("integral")
+        return lambda points: np.interp(points[:, 0], found.x, found.P, 0, 0)
+    found = samples.get2DDensity("x", "y", normalized=True)
+    return RegularGridInterpolator((found.x, found.y), found.P.T, bounds_error=False, fill_value=0)
+
+
+# Each peer, and the dimensions that it is run in. Those with no bounds option are reflected.
+PEERS: dict[str, tuple[Callable[[Array, Bounds], Density], tuple[int, ...]]] = {
+    "CV KDE": (lambda X, bounds: KDE(bounds=bounds).fit(X).pdf, (1, 2, 4)),
+    "CV KDE, full H": (lambda X, bounds: KDE(shape="full", bounds=bounds).fit(X).pdf, (2, 4)),
+    "SciPy": (fit_scipy, (1, 2, 4)),
+    "KDEpy ISJ": (fit_isj, (1,)),
+    "GetDist": (fit_getdist, (1, 2)),
+}
+
+
+@cache
+def yardstick(name: str, d: int) -> Yardstick:
+    return Yardstick(CASES[name].build(d), NODES)
+
+
+def draw(case: Case, d: int, n: int, seed: int) -> tuple[Array, Bounds]:
+    truth = case.build(d)
+    return truth.sample(n, [seed, n]), truth.bounds if case.tell_bounds else None
+
+
+def peer_errors(name: str, d: int, n: int, seed: int) -> dict[str, float]:
+    """Where bounds are told, each peer runs both with and without them."""
+    (X, bounds), ruler, errors = draw(CASES[name], d, n, seed), yardstick(name, d), {}
+    for peer, (fit, dimensions) in PEERS.items():
+        if d in dimensions:
+            errors[peer] = float(ruler.l2(fit(X, None)(ruler.points)))
+            if bounds:
+                errors[peer + BOUNDED] = float(ruler.l2(fit(X, bounds)(ruler.points)))
+    return errors
+
+
+def our_errors(name: str, d: int, n: int, seed: int) -> dict[str, float]:
+    (X, bounds), ruler = draw(CASES[name], d, n, seed), yardstick(name, d)
+    model = CalibratedKDE(bounds=bounds).fit(X)
+    return {
+        "ours": float(ruler.l2(model.pdf(ruler.points))),
+        "pilot": float(ruler.l2(model.pilot_pdf(ruler.points))),
+    }
+
+
+def compare(errors: pd.DataFrame) -> dict[str, float | str]:
+    """Summarise (replicates, estimators) errors. A ratio's standard error pairs the replicates."""
+    means = errors.mean()
+    peers = means.drop(["ours", "pilot"])
+    best = str(peers.idxmin())
+    paired = errors["ours"] / means["ours"] - errors[best] / means[best]
+    return {
+        "L2": means["ours"],
+        "L2 se": errors["ours"].sem(),
+        "best peer": best.removesuffix(BOUNDED),
+        "to best": means["ours"] / means[best],
+        "se": means["ours"] / means[best] * paired.sem(),
+        "to CV KDE": means["ours"] / peers.filter(["CV KDE", "CV KDE" + BOUNDED]).min(),
+        "to pilot": means["ours"] / means["pilot"],
+    }
+
+
+def overall(rows: pd.DataFrame) -> pd.Series:
+    means = np.exp(np.log(rows[["to best", "to CV KDE", "to pilot"]]).mean())
+    error = means["to best"] * np.linalg.norm(rows["se"] / rows["to best"]) / len(rows)
+    return pd.Series({**means, "se": error, "worst to CV KDE": rows["to CV KDE"].max()})
+
+
+def measure(options: argparse.Namespace) -> Iterator[dict[str, float | str]]:
+    peers = Memory(options.cache, verbose=0).cache(peer_errors)
+    settings = [
+        (half, case, d, n)
+        for half, d, n in product(options.halves, options.dimensions, options.sizes)
+        for case in HALVES[half]
+        if case.exists_in(d)
+    ]
+    for half, case, d, n in tqdm(settings, disable=None):
+        runs = [(case.name, d, n, seed) for seed in range(options.replicates)]
+        errors = pd.DataFrame([peers(*run) | our_errors(*run) for run in runs])
+        yield {"half": half, "d": d, "n": n, "density": case.name, **compare(errors)}
+
+
+def markdown(table: pd.DataFrame) -> str:
+    cells = table.map(lambda cell: f"{cell:.3g}" if isinstance(cell, float) else str(cell))
+    lines = [list(table.columns), ["---"] * table.shape[1], *cells.to_numpy()]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--replicates", type=int, default=6)
+    parser.add_argument("--halves", nargs="+", choices=list(HALVES), default=list(HALVES))
+    parser.add_argument("--dimensions", nargs="+", type=int, choices=[1, 2, 4], default=[1, 2, 4])
+    parser.add_argument("--sizes", nargs="+", type=int, default=[300, 4000])
+    parser.add_argument("--cache", help="a folder that keeps the peers' errors between runs")
+    results = pd.DataFrame(measure(parser.parse_args()))
+    summary = results.groupby(["half", "d", "n"]).apply(overall, include_groups=False)
+    print(markdown(results), markdown(summary.reset_index()), sep="\n\n")
+
+
+getdist.chains.print_load_details = False
+logging.disable(logging.WARNING)  # GetDist reports each fallback of its bandwidth rule
+warnings.filterwarnings("ignore", module="getdist")
+
+if __name__ == "__main__":
+    main()
