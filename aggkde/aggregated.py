@@ -218,6 +218,9 @@ class AggregatedKDE(DensityEstimator):
                 f"Too few rows: a split of {self.split:g} leaves {k} of {len(rows)} sample(s) to "
                 f"fit on. It needs {needed} distinct ones there, and one more to count."
             )
+        for column, name in zip(rows[:k].T, self._names(), strict=True):
+            if isinstance(self.bandwidth, str) and not np.ptp(column):
+                raise ValueError(f"Column {name} is constant in the part that fits the KDEs.")
         return rows[:k], rows[k:]
 
     def _fit_part(self, rows: Array, merged: Sample, seed: int) -> FittedPart:

@@ -77,8 +77,8 @@ def check_spread(sample: Sample, names: Sequence[str]) -> None:
 def _dependent_column(sample: Sample) -> int | None:
     standard = (sample.points - sample.median) / sample.scale
     rows = np.column_stack([np.ones(len(sample)), standard])
-    # Rows of unit length keep any dependence, and stop an outlier from looking like one.
-    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    # Rows scaled to at most 1 keep any dependence, and stop an outlier from looking like one.
+    rows /= abs(rows).max(axis=1, keepdims=True)
     with np.errstate(invalid="ignore"):
         unexplained = abs(np.diag(np.linalg.qr(rows, mode="r"))) / np.linalg.norm(rows, axis=0)
     noise = 1e-6 + 2 * np.max(np.spacing(abs(sample.median)) / sample.scale)

@@ -42,7 +42,8 @@ def _fences(values: Array, ranges: float) -> tuple[float, float]:
         return -np.inf, np.inf
     trimmed = -(-len(values) // 50)
     low, high = values[trimmed], values[-1 - trimmed]
-    return low - ranges * (high - low), high + ranges * (high - low)
+    reach = ranges * max(1, 25 / len(values)) * (high - low)  # a few values say little of the range
+    return low - reach, high + reach
 
 
 @dataclass(frozen=True, eq=False)
