@@ -3,14 +3,24 @@
 from typing import Any
 
 from aggkde.dashboard.settings import WIDE_FACTORS, Settings
+from aggkde.distributions import Normal
+from aggkde.study import PUBLISHED as STUDY
+from aggkde.study import Setting
 
 
 def _preset(**changes: Any) -> Settings:
     return Settings().changed(**changes)
 
 
-def _published(d: int, kernel: str, **density: Any) -> Settings:
-    return _preset(d=d, n=2000 * d, kernels=(kernel,), matrix="isotropic", **density)
+def _as_published(setting: Setting) -> Settings:
+    truth = setting.truth
+    density = (
+        {"sigmas": (*truth.sigmas[0].tolist(), 1, 1)[:4]}
+        if isinstance(truth, Normal)
+        else vars(truth)
+    )
+    source = {"source": type(truth).__name__.lower(), **density, "d": truth.d}
+    return _preset(**source, n=setting.n, kernels=setting.kernels, matrix=setting.shape)
 
 
 PICTURES = {
@@ -20,22 +30,4 @@ PICTURES = {
     "It loses": _preset(source="wide-and-narrow", matrix="isotropic"),
 }
 
-PUBLISHED = {
-    **{
-        f"Beta({a}, {a}), d = {d}, {kernel}": _published(d, kernel, source="beta", alpha=a, beta=a)
-        for kernel in ("gaussian", "epanechnikov")
-        for a in (1.5, 2.5)
-        for d in (2, 4)
-    },
-    **{
-        f"Weibull(1, {k:g}), d = {d}, {kernel}": _published(d, kernel, source="weibull", shape=k)
-        for k in (1.0, 0.5)
-        for d, kernel in ((2, "epanechnikov"), (4, "gaussian"))
-    },
-    **{
-        f"Normal σ = {sigmas}, epanechnikov": _published(
-            len(sigmas), "epanechnikov", source="normal", sigmas=(*sigmas, 1, 1)[:4]
-        )
-        for sigmas in ((1, 0.4), (1, 0.1), (0.1, 0.1, 1, 1))
-    },
-}
+PUBLISHED = {setting.name: _as_published(setting) for setting in STUDY}
