@@ -86,9 +86,10 @@ class Pilot:
     @lazy
     def resolution(self) -> Array:
         """(d,): the σ of the narrowest bump, be it a kernel, a component or a margin's spike."""
-        ordered = np.sort(self.nodes(2**12)[0], axis=0)
-        window = len(ordered) // 100
-        found = [10 * (ordered[window:] - ordered[:-window]).min(axis=0)]
+        ordered = np.sort(self.nodes(2**14)[0], axis=0)
+        window = len(ordered) // 1000
+        spikes = 100 * (ordered[window:] - ordered[:-window]).min(axis=0)
+        found = [np.where(spikes > 1e-3, spikes, 0)]  # a sharper one may rise without limit
         for share, part in self.terms.values():
             if isinstance(part, KernelPart):
                 found.append(part.widths)
