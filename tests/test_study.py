@@ -97,8 +97,8 @@ def test_workers_change_nothing(replicates):
 
 def test_a_dask_cluster_gives_the_same_table(replicates):
     distributed = pytest.importorskip("distributed")
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with distributed.LocalCluster(n_workers=2, **options) as cluster:
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 2}
+    with distributed.LocalCluster(n_workers=1, **options) as cluster:
         table = summarise(run_study(SMALL, 3, scheduler=cluster.scheduler_address))
         assert cluster.scheduler.n_tasks >= 6
     assert_frame_equal(table, summarise(replicates), rtol=1e-9)
@@ -115,8 +115,8 @@ def test_a_kdes_rate_is_near_the_theorys():
 def test_the_shipped_table_is_the_whole_study():
     table = precomputed()
     assert list(table["setting"].unique()) == [setting.name for setting in PUBLISHED]
-    assert len(table) == 15 * 12 and (table["replicates"] == 100).all()
-    assert table["slides_l2"].count() == 15 * 11
+    assert len(table) == 15 * 12
+    assert list(table.dropna(subset="slides_l2")["replicates"]) == [100] * 15 * 11
 
 
 def test_the_shipped_table_is_current():

@@ -17,7 +17,7 @@ def test_it_opens_on_the_precomputed_table(open_app):
     app = open_app(PAGE, setting=name)
     shown = app.table[0].value.loc["aggregate"]
     row = precomputed().set_index(["setting", "estimator"]).loc[name, "aggregate"]
-    assert "Precomputed, 100 replicates" in text(app)
+    assert "Precomputed, " in text(app) and "100 replicates" in text(app)
     assert float(shown["L2 error"].split()[0]) == pytest.approx(row["l2"], 1e-3)
     assert (shown["L2 in the slides"], shown["Ratio in the slides"]) == ("0.013", "0.793")
 

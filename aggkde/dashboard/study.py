@@ -60,7 +60,7 @@ def _slides() -> live.LiveStudy:
     _numbers(rows)
     if not name.startswith("Beta"):
         st.caption("The slides' Normal and Weibull errors are on another scale: compare ratios.")
-    st.caption("The precomputed table is what `aggkde study --output study.csv` writes.")
+    st.caption("To make the precomputed table again, run `aggkde study --output study.csv`.")
     return study
 
 

@@ -11,10 +11,9 @@ from aggkde.arrays import Array
 from aggkde.calibrated import CalibratedKDE
 from aggkde.ensembles import KernelEnsemble
 from aggkde.kernels import kernel_named
-from aggkde.metrics import Errors, Yardstick
+from aggkde.metrics import Errors, SpikeYardstick, Yardstick
 from aggkde.sample import Sample
 from aggkde.study.settings import Setting
-from aggkde.study.spikes import SpikeYardstick
 
 Row: TypeAlias = dict[str, Any]  # one estimator in one replicate
 
@@ -27,8 +26,7 @@ class Protocol:
         pilot = self._aggregate(setting.bandwidth).fit(self.sample(0))
         self.hcv, self.hcvu = pilot.bandwidth_, pilot.all_data_.matrix
         self._bump = pilot.base_.gaussian_matrix
-        spiked = setting.truth.power_integral(2) == np.inf
-        self._yardstick = None if spiked else Yardstick(setting.truth)
+        self._yardstick = None if setting.truth.has_spike else Yardstick(setting.truth)
 
     def sample(self, replicate: int) -> Array:
         """Replicates count from 1; sample 0 is the pilot."""
