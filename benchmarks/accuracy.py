@@ -28,6 +28,7 @@ from aggkde.metrics import Yardstick
 HALVES = {"development": DEVELOPMENT, "held-out": HELD_OUT}
 CASES = {case.name: case for case in DEVELOPMENT + HELD_OUT}
 NODES = 2**14
+REPLICATES = {1: 20, 2: 12, 4: 6}  # errors vary less in more dimensions
 BOUNDED = " with bounds"
 
 
@@ -126,7 +127,7 @@ def measure(options: argparse.Namespace) -> Iterator[dict[str, float | str]]:
         if case.exists_in(d)
     ]
     for half, case, d, n in tqdm(settings, disable=None):
-        runs = [(case.name, d, n, seed) for seed in range(options.replicates)]
+        runs = [(case.name, d, n, seed) for seed in range(options.replicates or REPLICATES[d])]
         errors = pd.DataFrame([peers(*run) | our_errors(*run) for run in runs])
         yield {"half": half, "d": d, "n": n, "density": case.name, **compare(errors)}
 
@@ -139,7 +140,7 @@ def markdown(table: pd.DataFrame) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--replicates", type=int, default=6)
+    parser.add_argument("--replicates", type=int, help=f"by dimension: {REPLICATES}")
     parser.add_argument("--halves", nargs="+", choices=list(HALVES), default=list(HALVES))
     parser.add_argument("--dimensions", nargs="+", type=int, choices=[1, 2, 4], default=[1, 2, 4])
     parser.add_argument("--sizes", nargs="+", type=int, default=[300, 4000])

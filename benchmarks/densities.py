@@ -1,6 +1,6 @@
 """The known densities of the accuracy benchmark, each for any number of columns.
 
-`CalibratedKDE` was tuned on `DEVELOPMENT` and never on `HELD_OUT`.
+Tune `CalibratedKDE` on `DEVELOPMENT`, and keep `HELD_OUT` for the report.
 """
 
 from collections.abc import Callable, Sequence

@@ -174,9 +174,8 @@ class CalibratedKDE(DensityEstimator):
             count = min(int(1.1 * ceiling * (n - len(draws))) + 16, 2**20)
             tried = self.pilot_.place(np.sort(rng.random(count)), rng.uniform(1e-16, 1, (count, d)))
             points = self.centre_ + self.scale_ * tried
-            kept = rng.random(count) * ceiling < calibration.ratio(
-                self._levels(self._heights(tried))
-            )
+            ratios = calibration.ratio(self._levels(self._heights(tried)))
+            kept = rng.random(count) * ceiling < ratios
             draws = np.vstack([draws, points[kept & self.box_.contains(points)]])
         return rng.permutation(draws)[:n]
 

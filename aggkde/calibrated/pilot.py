@@ -145,7 +145,8 @@ def fit_pilot(rows: Rows, box: Box, rng: np.random.Generator) -> Pilot:
         smoothed = sum(share * part.held_out(points, rows.chosen) for share, part in kde.values())
         in_scores, plain = pending
     held_out = np.vstack([tails.density(points), smoothed, in_scores.held_out, plain.held_out])
-    costs = COST * np.log1p([KDE_SIZE, KDE_SIZE, *in_scores.sizes, *plain.sizes])
+    kde_size = KDE_SIZE if len(widths) > 1 else 0  # on the line it is hard to beat, so it is free
+    costs = COST * np.log1p([kde_size, kde_size, *in_scores.sizes, *plain.sizes])
     weights = _stack(held_out, costs, rows.weights, rows.size)
     terms: dict[str, tuple[float, Part]] = {"tails": (weights[0], tails)}
     if weights[1]:
