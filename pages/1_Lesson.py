@@ -3,5 +3,5 @@
 from aggkde.dashboard.lesson_page import show_lesson
 from aggkde.dashboard.shell import page
 
-with page("Lesson") as settings:
+with page("Lesson", hints=False) as settings:
     show_lesson(settings)

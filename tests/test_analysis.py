@@ -146,7 +146,7 @@ def test_weights_reshape_the_estimate(rng):
     table.loc[:1, "w"] = np.nan, 0
     result = analyze(table, "v", weights="w")
     assert result.pdf([-0.5, 1.5]) == pytest.approx(stats.norm(0.5).pdf([-0.5, 1.5]), rel=0.12)
-    assert result.notes == ["Left out 2 rows with no weight."]
+    assert result.notes == ["Left out 2 rows with no weight.", "Rows are weighted by 'w'."]
 
 
 def test_groups_have_their_own_densities_even_of_one_row(plane):
@@ -180,3 +180,15 @@ def test_a_refusal_names_its_cause(plane, choices, message):
     table = plane.assign(same=1, total=plane["x"] + plane["y"], word="a", empty=np.nan)
     with pytest.raises(ValueError, match=message):
         analyze(table, **choices)
+
+
+def test_a_far_code_is_a_point_mass_even_beside_values_as_frequent(rng):
+    scale = scale_of(np.append(rng.integers(18, 80, 600), [999] * 12))
+    assert scale.point_masses == (999,)
+
+
+def test_a_lone_code_does_not_cost_a_column_its_log_scale(rng):
+    result = analyze(pd.DataFrame({"y": np.append(rng.lognormal(3, 1.5, 500), -9999)}))
+    assert result.scales[0].log
+    assert "exactly -9999" in " ".join(result.notes)
+    assert np.isfinite(result.density).all()

@@ -58,3 +58,12 @@ def test_bad_input_gets_one_line_and_changes_no_file(source, monkeypatch, capsys
     written = capsys.readouterr()
     assert (written.out, written.err.count("\n")) == ("", 1) and cause in written.err
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_unit_signs_and_text_that_reads_as_missing_come_back_as_typed(tmp_path, capsysbinary):
+    lines = [f"{i * i % 37}.5,{i}%,{('None', 'v1.0', '')[i % 3]}" for i in range(40)]
+    (path := tmp_path / "in.csv").write_text("\n".join(["x,share,allergy", *lines]))
+    assert main(["estimate", str(path), "--columns", "x"]) == 0
+    written = io.BytesIO(capsysbinary.readouterr().out)
+    rows = pd.read_csv(written, dtype=str, keep_default_na=False)
+    assert [",".join(row[:3]) for row in rows.to_numpy()] == lines

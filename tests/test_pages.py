@@ -127,3 +127,7 @@ def test_a_bad_file_gets_a_message(open_app, text, cause):
 
 def test_an_impossible_split_gets_a_message(open_app):
     assert "Too few rows" in open_app(n=20, split=0.1).error[0].value
+
+
+def test_tidying_the_address_keeps_a_pages_own_parameters(open_app):
+    assert open_app(LESSON, n="0200", step=3).session_state["step"] == 3

@@ -50,14 +50,16 @@ def notes(analysis: "Analysis") -> list[str]:
     if weightless := int((~gaps.any(axis=1) & ~(analysis.weights > 0)).sum()):
         said.append(f"Left out {counted(weightless, 'row')} with no weight.")
     weights = analysis.weights[analysis.rows]
+    if analysis.weighted_by is not None:
+        said.append(f"Rows are weighted by {analysis.weighted_by!r}.")
     for scale, column in zip(analysis.scales, analysis.values[analysis.rows].T, strict=True):
         said += _about(scale, column, weights)
     if analysis.group is not None:
         shown = sum(len(each.rows) for each in analysis.groups.values())
         if others := len(analysis.rows) - shown:
             said.append(
-                f"Outside the {counted(len(analysis.groups), 'group')} of {analysis.group!r} that "
-                f"are estimated: {counted(others, 'row')}."
+                f"With no {analysis.group!r}, or outside its {len(analysis.groups)} largest "
+                f"groups: {counted(others, 'row')}."
             )
     return said
 

@@ -1,5 +1,6 @@
 """How one column is treated: its point masses, its bounds, and whether it is on a log scale."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -31,7 +32,7 @@ class Scale:
         cls, name: str, values: Array, log: bool | None, bounds: Sides | Literal["auto"]
     ) -> "Scale":
         """Work out from a column's finite values whatever has not been chosen."""
-        masses = find_point_masses(values)
+        masses = sorted({*find_point_masses(values), *_negative_code(values)})
         spread = np.sort(values[~np.isin(values, masses)])
         if is_longitude(name) or is_latitude(name):  # 0 and 100 mean nothing on a map
             log, bounds = bool(log), (None, None) if bounds == "auto" else bounds
@@ -98,7 +99,7 @@ def describe_bounds(bounds: Sides) -> str:
 
 
 def find_point_masses(values: Array) -> list[float]:
-    """Values far more frequent than their neighbours, that hold 1% of the rows or lie far out."""
+    """Values that hold 1% of the rows and far more than their neighbours, or repeat far out."""
     distinct, counts = np.unique(values, return_counts=True)
     if counts.max() < 5:
         return []
@@ -108,9 +109,20 @@ def find_point_masses(values: Array) -> list[float]:
     # Many spikes of a size are coarser rounding, as when half of the people give whole kilograms.
     heaps = counts[counts > 2 * median_filter(counts, 5)]
     sixth = np.sort(np.append(heaps, np.zeros(6)))[-6]
-    marked = np.flatnonzero(spikes & (far | (counts >= max(len(values) / 100, 2.5 * sixth))))
+    frequent = spikes & (counts >= max(len(values) / 100, 2.5 * sixth))
+    marked = np.flatnonzero(frequent | (far & (counts >= 5)))
     largest = marked[np.argsort(-counts[marked], kind="stable")[:MOST_POINT_MASSES]]
     return sorted(distinct[largest].tolist())
+
+
+def _negative_code(values: Array) -> list[float]:
+    """-99, -999… however rare, if it alone keeps a column from a log scale or a bound at 0."""
+    negative = np.unique(values[values < 0])
+    if len(negative) != 1 or not re.fullmatch(r"-9{2,}(\.9+)?", number(negative[0])):
+        return []
+    rest = np.sort(values[values >= 0])
+    positive = _wants_log(rest, has_zeros=0 in rest[:1]) or _piled_against(rest, [])[0] == 0
+    return negative.tolist() * positive
 
 
 def _wants_log(ordered: Array, has_zeros: bool) -> bool:

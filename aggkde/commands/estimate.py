@@ -47,6 +47,6 @@ def run(args: Namespace) -> None:
     # Opened first, so that a bad path is refused before the fit and not after it.
     with whole_file(target) if args.output else nullcontext(sys.stdout.buffer) as file:
         rows = with_columns(table, {"density": analysis.density})
-        write_csv(reading.with_strays(rows), file)
+        write_csv(reading.restored(rows), file)
     said = f"{rows.columns[-1]!r} is the density of {', '.join(map(repr, analysis.columns))}."
     print(" ".join(reading.sentences()), said, *analysis.notes, sep="\n", file=sys.stderr)

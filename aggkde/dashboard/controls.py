@@ -1,6 +1,7 @@
 """The sidebar that every page shares."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -61,11 +62,13 @@ def sidebar(settings: Settings) -> Any:
             st.button("Reset", on_click=apply, args=[Settings()], width=HALF)
         with st.expander("Estimators"):
             _estimators(settings)
+        fitted = replace(settings, **UNPLACED, seed=0, show=())
+        loaded = next((name for name, preset in PUBLISHED.items() if preset == fitted), None)
         st.selectbox(
             "The paper's settings",
             PUBLISHED,
             placeholder="Choose one",
-            **bound("published", None, lambda name: apply(PUBLISHED.get(name, settings))),
+            **bound("published", loaded, lambda name: apply(PUBLISHED.get(name, settings))),
         )
     return tuning
 
@@ -133,10 +136,10 @@ def _distribution(settings: Settings) -> None:
 
 
 def _sigma(sigmas: tuple[float, ...], axis: int) -> None:
-    def replace(new: float) -> None:
+    def set_sigma(new: float) -> None:
         change(sigmas=(*sigmas[:axis], new, *sigmas[axis + 1 :]))
 
-    binding = bound(f"set_sigma_{axis}", float(sigmas[axis]), replace)
+    binding = bound(f"set_sigma_{axis}", float(sigmas[axis]), set_sigma)
     st.number_input(f"σ{'₁₂₃₄'[axis]}", 0.01, 100.0, step=0.1, width=HALF, **binding)
 
 
@@ -154,6 +157,7 @@ def _mixture(settings: Settings) -> None:
         filled = pd.DataFrame(after, columns=COMPONENT_FIELDS, dtype=float).fillna(blank)
         change(mixture=tuple(filled.to_numpy().ravel().tolist()))
 
+    st.caption("One row a component")
     st.data_editor(
         rows,
         key=key,
@@ -163,7 +167,7 @@ def _mixture(settings: Settings) -> None:
         column_order=COMPONENT_FIELDS[: 2 + settings.d],
         column_config={
             name: st.column_config.NumberColumn(
-                width=50, min_value=0.001 if name in COMPONENT_FIELDS[:2] else -1e6, max_value=1e6
+                width=60, min_value=0.001 if name in COMPONENT_FIELDS[:2] else -1e6, max_value=1e6
             )
             for name in COMPONENT_FIELDS
         },
@@ -200,7 +204,7 @@ def _estimators(settings: Settings) -> None:
         try:
             change(factors=read_factors(text))
         except ValueError as error:
-            st.toast(f"The factors were not changed: {plain_markdown(error)}.")
+            st.toast(f"Factors not changed: {plain_markdown(error)}. Type them as 0.5, 1, 1.5.")
 
     st.multiselect(
         "Kernels",

@@ -92,7 +92,7 @@ def _downloads(table: Table, analysis: Analysis) -> None:
 
     def rows() -> bytes:
         exported = analysis.export()
-        return write_csv(table.reading.with_strays(exported) if table.reading else exported)
+        return write_csv(table.reading.restored(exported) if table.reading else exported)
 
     files: dict[str, tuple[str, Any]] = {"Rows with their density": ("density.csv", rows)}
     if analysis.has_main:

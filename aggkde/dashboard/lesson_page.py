@@ -91,7 +91,7 @@ def _tick() -> None:
 
 def _departs(step: Step) -> bool:
     """Whether a step has its own density, ε or x, and so must leave the shared ones alone."""
-    return "source" in step.changes or step.epsilon_times != 1 or step.in_tail
+    return "source" in step.changes or step.epsilon_times != 1 or step.height is not None
 
 
 def _keep(**changes: Any) -> None:
@@ -106,6 +106,6 @@ def _settings_for(step: Step, shared: Settings, number: int) -> Settings:
     if step.epsilon_times != 1:
         epsilon = experiment.tuned(settings.epsilon, settings.eta).epsilon_
         settings = replace(settings, epsilon=epsilon * step.epsilon_times)
-    if step.in_tail:
-        settings = replace(settings, x=tuple(experiment.point_at_height(0.02)), pinned=False)
+    if step.height is not None:
+        settings = replace(settings, x=tuple(experiment.point_at_height(step.height)), pinned=False)
     return replace(settings, **st.session_state["step_changes"][1])

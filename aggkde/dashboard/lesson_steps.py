@@ -5,7 +5,7 @@ from typing import Any
 
 from aggkde.dashboard.live import BASE, BASES
 from aggkde.dashboard.settings import WIDE_FACTORS
-from aggkde.experiment import AGGREGATE_NAME, TRUTH_NAME
+from aggkde.experiment import AGGREGATE_NAME, ALL_DATA_NAME, TRUTH_NAME
 from aggkde.plots import style
 
 
@@ -19,7 +19,7 @@ class Step:
     parts: tuple[str, ...] = ()  # of the live panel
     changes: dict[str, Any] = field(default_factory=dict)  # to the settings, for this step only
     epsilon_times: float = 1.0
-    in_tail: bool = False
+    height: float | None = None  # puts x above this share of the points
     errors: bool = False
 
 
@@ -117,35 +117,36 @@ STEPS = (
         "infinite and the estimate is 0, even where there are points.\n\nSo the aggregate cuts off "
         "the tails, and its total mass is less than 1.",
         parts=NUMBERS,
-        in_tail=True,
+        height=0.02,
     ),
     Step(
         "A tiny ε is noisy",
-        "With ε ten times smaller, the ball is a few slivers that catch a handful of points, or "
+        "With ε thirty times smaller, the ball is a few slivers that catch a handful of points, or "
         "none.\n\nMove x a little and the estimate jumps. This is variance.",
         parts=NUMBERS,
-        epsilon_times=0.1,
+        epsilon_times=1 / 30,
     ),
     Step(
         "A huge ε flattens",
-        "With ε three times larger, the ball mixes high places with low ones. Peaks come out too "
-        "low, and more of the tail is cut off.\n\nThis is bias. The Tuning page finds the balance.",
+        "Here x is on a peak and ε is four times larger. The ball mixes the peak with the slopes "
+        "below it, so the estimate is too low.\n\nThis is bias. The Tuning page finds the balance.",
         parts=NUMBERS,
-        epsilon_times=3,
+        epsilon_times=4,
+        height=0.97,
     ),
     Step(
         "A flat density has one level",
         "This is a uniform density. Every place is equally high, so the KDEs' bands trace only "
-        "their own noise. The theory's assumption K1 rules this case out.\n\nA huge ε is exactly "
-        "right here, but only because we told it the bounds.",
+        "their own noise. The theory's assumption K1 rules this case out.\n\n"
+        "Drag ε far up: that is exactly right, but only because we told it the bounds.",
         parts=NUMBERS,
-        changes={"source": "uniform"},
+        changes={"source": "uniform", "epsilon": 0.05},
     ),
     Step(
         "Half the data is spent",
         "The level sets come from only {k} of the {n} points. A plain KDE on all of them is the "
-        "fair rival, and it often wins.",
-        backdrops=(AGGREGATE_NAME,),
+        "fair rival. Here are the contours of both, and the KDE often wins.",
+        backdrops=(AGGREGATE_NAME, ALL_DATA_NAME),
         layers=(),
         errors=True,
     ),
@@ -153,8 +154,9 @@ STEPS = (
         "Our extension: calibrate",
         "This step is not in the paper. Measure a soft ball with a pilot density g in place of "
         "volume, and no ball is infinite. Leave points out in turn, and all of them do both jobs."
-        "\n\nThe ratio corrects g's heights. Most of the gain comes from a better g.",
-        backdrops=(TRUTH_NAME,),
+        "\n\nThe ratio mends g's heights. Most of the gain is from a better g; where g needs "
+        "little mending, the ball is wide.",
+        backdrops=(),
         layers=("soft", "counted", "lit"),
         parts=("formula",),
         errors=True,

@@ -30,8 +30,10 @@ MARKS = {
     "sample": ("The sample", style.TRUTH, "circle"),
     "fitted": ("D<sub>k</sub>, which fits", style.BASE, "circle"),
     "counted": ("E<sub>l</sub>, which is counted", style.HELD_OUT, "circle"),
-    "votes": ("Votes", style.translucent(style.BASE, 0.5), "square"),
+    "votes": ("Votes", style.translucent(style.HELD_OUT, 0.55), "square"),
     "true": ("True ball B*", style.TRUTH, "square-open"),
+    "bands": ("Bands", style.BASE, "square-open"),
+    "disc": ("Equal disc", style.TRUTH, "circle-open"),
 }
 
 SENTENCES = {

@@ -176,7 +176,7 @@ def _number(low: float, high: float, whole: bool = False) -> Callable[[str], flo
         except ValueError:
             raise ValueError(f"it is not a {'whole ' * whole}number") from None
         if not low <= value <= high:
-            raise ValueError(f"it must be from {low:,.10g} to {high:,.10g}")
+            raise ValueError(f"{value:,.10g} is not from {low:,.10g} to {high:,.10g}")
         return value
 
     return read

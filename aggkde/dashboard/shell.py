@@ -26,20 +26,23 @@ STYLE = f"<style>{(FRONTEND / 'page.css').read_text(encoding='utf-8')}</style>"
 
 
 @contextmanager
-def page(title: str, *, controls: bool = True, tuning: bool = False) -> Iterator[Settings]:
+def page(
+    title: str, *, controls: bool = True, tuning: bool = False, hints: bool = True
+) -> Iterator[Settings]:
     """Set the page up, and show any ValueError in it as a message.
 
-    `controls` draws the shared sidebar; `tuning` adds ε and η to it.
+    `controls` draws the shared sidebar; `tuning` adds ε and η to it, and `hints` advice on them.
     """
     st.set_page_config(f"{title} · aggkde", "🎯", "wide", 300)
     st.html(STYLE)
-    settings = synchronised()
+    settings = synchronised(title)
     _navigation(title, settings)
     try:
         if controls:
             with sidebar(settings):
                 place = st.container()
-                eta_hint(settings)
+                if hints:
+                    eta_hint(settings)
             if tuning:
                 experiment = experiments.current(settings)
                 with place:

@@ -15,8 +15,7 @@ MEANINGS = {
     "l2": "√∫(f̂ − f)² over the true support. Lower is better.",
     "l1": "∫|f̂ − f| over the true support. Lower is better.",
     "risk": "E|f̂(X) − f(X)|² with X ~ f, as in the theory. Lower is better.",
-    "score": "2·mean f̂(X) − ∫f̂² on rows that were held out of a second fit. Higher is better; "
-    "± is the standard error of the difference from the best.",
+    "score": "2·mean f̂(X) − ∫f̂² on rows that were held out of a second fit. Higher is better.",
 }
 
 
@@ -42,11 +41,14 @@ def _table(experiment: Experiment, standings: dict[str, Standing]) -> str:
     rows = "".join(
         f'<tr class="{"best" * int(standing.value == best)}"><th>{escape(name)}</th>'
         f'<td class="bar"><i style="width:{length:.1%};background:{colours[name]}"></i></td>'
-        f"<td {'data-aggregate' * (name == AGGREGATE_NAME)}>{standing.value:#.3g}"
-        f"{f' ± {standing.behind_error:.1g}' if standing.behind_error else ''}</td></tr>"
+        f"<td {'data-aggregate' * (name == AGGREGATE_NAME)}>"
+        f"{'≈ ' * int(0 < best - standing.value < 2 * standing.behind_error)}"
+        f"{standing.value:#.3g}</td></tr>"
         for (name, standing), length in zip(standings.items(), lengths, strict=True)
     )
     title = f"<b>{MEASURES[measure]}</b>, {'higher' if scored else 'lower'} is better"
+    if scored:
+        title += "<br>≈ is within two standard errors of the best"
     if measure == "l1":
         title += " (L2 is ∞)"
     caption = f'<caption title="{escape(MEANINGS[measure])}">{title}</caption>'

@@ -9,22 +9,25 @@ from aggkde.dashboard.settings import NAMES, Settings
 from aggkde.dashboard.text import plain_markdown
 
 
-def synchronised() -> Settings:
+def synchronised(page: str) -> Settings:
     """The settings for this run. A new address (a link, or Back) wins over the session."""
     session = st.session_state
     query = {name: st.query_params[name] for name in NAMES if name in st.query_params}
     # While a change is on its way the browser still reports the address from before it.
-    followed_link = query and query != session.get("query") and not session.get("just_changed")
-    if "settings" not in session or followed_link:
+    moved = query != session.get("query") and not session.get("just_changed")
+    if "settings" not in session or (moved and (query or page == session["page"])):
         session["settings"], problems = Settings.from_query(query)
         for problem in problems:
             st.toast(plain_markdown(problem), icon=":material/link_off:", duration="long")
-    session["just_changed"] = False
-    session["query"] = wanted = session["settings"].to_query()
-    for name in query.keys() - wanted.keys():
-        del st.query_params[name]
-    if wanted.items() - query.items():
-        st.query_params.update(wanted)
+    wanted = session["settings"].to_query()
+    session.update(query=wanted, page=page, just_changed=False)
+    if wanted != query:
+        # In one step, so that Back undoes one change. Streamlit keeps its widgets' own parameters;
+        # those of widgets that it has not met yet must be handed back.
+        unmet = {
+            name: text for name, text in st.query_params.items() if name not in {*NAMES, *session}
+        }
+        st.query_params.from_dict(unmet | wanted)
     return session["settings"]
 
 

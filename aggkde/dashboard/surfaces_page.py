@@ -65,7 +65,7 @@ def show_surfaces(settings: Settings) -> None:
             spilt = 1 - trial.yardstick.nodes.integrate(trial.rivals[ALL_DATA_NAME])
             note += f" The KDE on all the data spills {max(spilt, 0):.0%} outside the support."
     elif view == "Errors":
-        note = _errors(plane, shown)
+        note = _errors(plane, shown, settings)
     elif view == "Who wins":
         note = _wins(plane, shown)
     else:
@@ -83,13 +83,26 @@ def _height(plane: Plane, panels: int) -> str:
     return HEIGHT if rows <= 2 else f"{280 * rows}px"
 
 
-def _errors(plane: Plane, shown: dict[str, Array]) -> str:
+def _overall(plane: Plane, settings: Settings) -> dict[str, str]:
+    """Each estimate's error over the whole support, in a few characters."""
+    experiment = plane.experiment
+    if experiment.truth is None:
+        return {}
+    measure, epsilon = (
+        experiment.trial.measures[0],
+        experiment.tuned(settings.epsilon, settings.eta).epsilon_,
+    )
+    standings = experiment.trial.standings(epsilon, settings.eta, measure).items()
+    return {name: f" {measure.upper()} = {standing.value:#.3g}" for name, standing in standings}
+
+
+def _errors(plane: Plane, shown: dict[str, Array], settings: Settings) -> str:
     reference = ALL_DATA_NAME if plane.truth is None else TRUTH_NAME
     differences = {
         name: each - shown[reference] for name, each in shown.items() if name != reference
     }
     label = "estimate − all-data KDE" if plane.truth is None else "estimate − truth"
-    figure = differences_figure(plane, differences, label)
+    figure = differences_figure(plane, differences, label, _overall(plane, settings))
     chart(figure, key="errors", height=_height(plane, len(differences)))
     if plane.truth is None:
         return "A file has no known truth, so these are differences, not errors."

@@ -32,7 +32,7 @@ def show_tuning(settings: Settings) -> None:
             bind="query-params",
             label_visibility="collapsed",
         )
-        top.caption(plain_markdown(MEANINGS[measure].split(";")[0]), width="stretch")
+        top.caption(plain_markdown(MEANINGS[measure]), width="stretch")
         sweep = remembered(
             "sweep", (experiment, measure), lambda: tuning.sweep(experiment, measure)
         )
@@ -67,7 +67,12 @@ def _curves(settings: Settings, experiment: Experiment, sweep: tuning.Sweep) -> 
         return epsilon, experiment.trial.aggregate_error(epsilon, settings.eta, sweep.measure)
 
     def use(point: dict[str, Any]) -> None:
-        change(epsilon=_rounded(point["x"]), eta=settings.eta_for(point["customdata"]))
+        # Where the curves run together, a click means the thick one.
+        thick = np.interp(point["x"], sweep.epsilons, sweep.values[settings.votes - 1])
+        votes = (
+            settings.votes if abs(point["y"] - thick) < 0.08 * abs(thick) else point["customdata"]
+        )
+        change(epsilon=_rounded(point["x"]), eta=settings.eta_for(votes))
 
     rule, rival = at(None), sweep.rivals[ALL_DATA_NAME]
     better = max if sweep.measure == "score" else min

@@ -82,11 +82,11 @@ def panel_grid(
 def _scene(x: list[float], y: list[float], names: list[str], top: float) -> dict[str, Any]:
     return {
         "domain": {"x": x, "y": y},
-        "xaxis": {"title": {"text": names[0]}, "nticks": 4},
-        "yaxis": {"title": {"text": names[1]}, "nticks": 4},
+        "xaxis": {"title": {"text": names[0]}, "nticks": 6},
+        "yaxis": {"title": {"text": names[1]}, "nticks": 6},
         "zaxis": {"title": {"text": ""}, "range": [0, top], "showticklabels": False},
         "aspectratio": {"x": 1, "y": 1, "z": 0.65},
-        "camera": {"eye": {"x": 1.05, "y": -1.45, "z": 0.95}, "center": {"z": -0.2}},
+        "camera": {"eye": {"x": 0.95, "y": -1.35, "z": 0.85}, "center": {"z": -0.2}},
     }
 
 

@@ -60,14 +60,16 @@ def estimates_figure(
     return figure
 
 
-def differences_figure(plane: Plane, differences: Mapping[str, Array], label: str) -> go.Figure:
+def differences_figure(
+    plane: Plane, differences: Mapping[str, Array], label: str, details: Mapping[str, str]
+) -> go.Figure:
     """Signed differences: red where an estimate is too high, blue where it is too low."""
     if len(plane.axes) == 1:
         return curves(plane, plane.axes[0], differences, label)
     reach = float(np.quantile(np.abs(list(differences.values())), 0.999)) or 1.0
     axis = {"colorscale": DIFFERENCE_SCALE, "cmin": -reach, "cmax": reach}
     axis["colorbar"] = {"title": {"text": label, "side": "right"}}
-    titles = [heading(plane, name) for name in differences]
+    titles = [heading(plane, name, details.get(name, "")) for name in differences]
     return panel_grid(plane, list(differences.values()), titles, axis, 2 if len(titles) == 4 else 3)
 
 

@@ -9,10 +9,15 @@ from aggkde.arrays import Array
 from aggkde.experiment import MEASURES
 from aggkde.planes import Plane
 from aggkde.plots.panels import density_axis, panel_grid
-from aggkde.plots.style import AGGREGATE, BASE, TRUTH, estimator_colours, styled, translucent
+from aggkde.plots.style import AGGREGATE, BASE, RULE, TRUTH, estimator_colours, styled, translucent
 from aggkde.tuning import CriterionCurve, Sweep
 
-EPSILON_AXIS = {"type": "log", "title": {"text": "ε"}, "dtick": "D2", "tickformat": ".1~g"}
+EPSILON_AXIS = {
+    "type": "log",
+    "title": {"text": "ε"},
+    "dtick": 1,
+    "minor": {"dtick": "D1", "ticks": "outside", "showgrid": True, "gridcolor": RULE},
+}
 DASHES = ("dash", "dot", "dashdot", "longdash", "longdashdot")
 
 
@@ -52,7 +57,7 @@ def error_curves(
     levels = np.array([*sweep.rivals.values(), sweep.best(votes)[1]])
     low, high = levels.min(), levels.max()
     if sweep.measure == "score":  # the curves fall to 0 or below at both ends
-        limits = [low - 0.35 * abs(high), high + 0.12 * abs(high)]
+        limits = [low - 0.35 * abs(high), high + 0.25 * abs(high)]
     else:
         limits = [0, 2.2 * high]
     figure.update_yaxes(title_text=MEASURES[sweep.measure], range=limits)
@@ -86,7 +91,7 @@ def error_map(
             colorbar={"title": {"text": MEASURES[measure], "side": "right"}, "thickness": 14},
             hovertemplate="ε = %{x:.2g}, %{y}·h: %{z:.3g}<extra></extra>",
         ),
-        {"xaxis": EPSILON_AXIS | {"dtick": 1}, "showlegend": False},
+        {"xaxis": EPSILON_AXIS, "showlegend": False},
     )
     marker = {"color": AGGREGATE, "size": 14, "line": {"color": "#fff", "width": 2}}
     figure.add_scatter(x=here[:1], y=here[1:], mode="markers", marker=marker, hoverinfo="skip")

@@ -37,26 +37,29 @@ def typed_frame(
 ) -> tuple[pd.DataFrame, Reading]:
     """Type each text column of the table, and add what that took to the reading."""
     columns = dict(zip(table.column_names, table.columns, strict=True))
-    numeric = {}
+    numeric, as_typed = {}, {}
     for name, cells in columns.items():
         if cells.type == pa.string():
             if numbers := _numbers(name, cells):
                 numeric[name] = numbers
             else:
                 columns[name] = _text(cells)
+                if columns[name].null_count > cells.null_count:
+                    as_typed[name] = _keep(cells, pc.is_null(columns[name]))
     proven = {mark for numbers in numeric.values() for mark in numbers.marks}
     for name, numbers in numeric.items():
         if numbers.doubtful is not None:
             _settle(numbers, decimal or _decimal_mark(name, numbers, proven, reading.separator))
         columns[name] = numbers.values
     strays = {name: n.strays for name, n in numeric.items() if n.strays is not None}
+    as_typed |= strays | {name: table[name] for name, n in numeric.items() if n.unit}
     return pa.table(columns).to_pandas(), replace(
         reading,
         decimal="".join(sorted({m for n in numeric.values() for m in n.marks}))[::-1] or ".",
         thousands="".join(sorted({m for n in numeric.values() for m in n.thousands})),
         units={name: n.unit for name, n in numeric.items() if n.unit},
         strays={name: dict(_counts(cells)) for name, cells in strays.items()},
-        stray_cells={name: cells.to_pandas().dropna() for name, cells in strays.items()},
+        as_typed={name: cells.to_pandas().dropna() for name, cells in as_typed.items()},
     )
 
 

@@ -35,13 +35,16 @@ class Reading:
     renamed: Mapping[str, str] = field(default_factory=dict)  # new name: name in the file
     units: Mapping[str, str] = field(default_factory=dict)  # column: sign taken off its numbers
     strays: Mapping[str, Mapping[str, int]] = field(default_factory=dict)  # column: word: count
-    stray_cells: Mapping[str, pd.Series] = field(default_factory=dict, compare=False, repr=False)
+    as_typed: Mapping[str, pd.Series] = field(default_factory=dict, compare=False, repr=False)
 
-    def with_strays(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """For export: the table with the words that counted as missing back in their cells."""
+    def restored(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """For export: the table with the words and unit signs that reading took out put back."""
         frame = frame.copy(deep=False)
-        for name, words in self.stray_cells.items():
-            frame[name] = frame[name].astype("string").str.removesuffix(".0").fillna(words)
+        for name, cells in self.as_typed.items():
+            text = frame[name].astype("string")
+            if frame[name].dtype.kind == "f":
+                text = text.str.removesuffix(".0")
+            frame[name] = cells.astype("string").reindex(frame.index).fillna(text)
         return frame
 
     def sentences(self) -> list[str]:

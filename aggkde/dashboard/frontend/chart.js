@@ -1,5 +1,5 @@
 // An ordinary chart: see chart.py.
-import { axisRanges, draw, release, rootOf } from "./plotly.js";
+import { axisRanges, draw, release, rootOf, scenesOf } from "./plotly.js";
 
 function listen(plot) {
   const send = (event) => plot.component.setTriggerValue("event", event);
@@ -9,11 +9,10 @@ function listen(plot) {
   plot.on("plotly_relayout", (changes) => {
     const keys = Object.keys(changes);
     const moved = keys.filter((key) => key.endsWith(".camera"));
-    const scenes = Object.keys(plot.layout).filter((key) => /^scene\d*$/.test(key));
+    const scenes = scenesOf(plot.layout);
     if (moved.length === 1 && scenes.length > 1) {
-      const cameras = scenes.map((scene) => [`${scene}.camera`, changes[moved[0]]]);
-      // As a user's own change, so that it outlasts the next figure.
-      Plotly._guiRelayout(plot, Object.fromEntries(cameras));
+      plot.camera = changes[moved[0]];
+      Plotly.relayout(plot, Object.fromEntries(scenes.map((key) => [`${key}.camera`, plot.camera])));
     }
     if (!plot.component.data.zooms) return;
     if (keys.some((key) => /\.range\[/.test(key))) send({ zoom: axisRanges(plot) });

@@ -38,7 +38,7 @@ function sets({ scene, state, point }, has, ink) {
   const votes = votesFor(grid, point.levels, radius);
   const shades = Array.from({ length: grid.length + 1 }, (_, count) => {
     if (has("ball") && count >= state.votes) return pixel(ball, strength);
-    return has("votes") ? pixel(state.colours.fitted, (strength * count) / grid.length) : 0;
+    return has("votes") ? pixel(state.colours.lit, ((strength + 0.1) * count) / grid.length) : 0;
   });
   for (let i = 0; i < pixels.length; i++) pixels[i] = shades[votes[i]];
   if (has("ball") && !flat) outline(pixels, votes, state.votes, stride, pixel(ball, 1));

@@ -22,6 +22,8 @@ export function rootOf(component, className, html = "") {
   return root;
 }
 
+export const scenesOf = (layout) => Object.keys(layout).filter((key) => /^scene\d*$/.test(key));
+
 export function textButton(text, title, click) {
   const width = 7 * text.length + 12;
   const svg = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${width} 16" style="width:${width}px;height:16px">
@@ -33,7 +35,8 @@ export function textButton(text, title, click) {
 function downloadButton(format, name, overlay) {
   return textButton(format.toUpperCase(), `Download as ${format.toUpperCase()}`, (plot) => {
     const images = [...(plot.layout.images ?? []), ...(overlay ? [overlay()] : [])];
-    const layout = { ...plot.layout, images, paper_bgcolor: theme(plot).paper };
+    const font = { ...plot.layout.font, family: "Arial, sans-serif" }; // a file has no web fonts
+    const layout = { ...plot.layout, font, images, paper_bgcolor: theme(plot).paper };
     const size = { width: plot.clientWidth, height: plot.clientHeight };
     const scale = format === "png" ? 2 : 1;
     Plotly.downloadImage({ data: plot.data, layout }, { format, filename: name, scale, ...size });
@@ -52,6 +55,7 @@ export async function draw(plot, json, name, { overlay, buttons = ["resetViews"]
   layout.hoverlabel = { bgcolor: paper, font: { color: ink, size: 15 }, ...layout.hoverlabel };
   layout.modebar = { bgcolor: "rgba(0,0,0,0)", color: "#858B95", activecolor: ink };
   layout.uirevision ??= name;
+  for (const scene of plot.camera ? scenesOf(layout) : []) layout[scene].camera = plot.camera;
   const downloads = ["png", "svg"].map((format) => downloadButton(format, name, overlay));
   // Made once: Plotly starts afresh on a changed config, and two such restarts can loop for ever.
   plot.config ??= {
