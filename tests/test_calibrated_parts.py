@@ -3,11 +3,13 @@
 import numpy as np
 import pytest
 from scipy import stats
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from aggkde.bounds import Box
 from aggkde.calibrated.margins import Margin
 from aggkde.calibrated.parts import KernelPart
 from aggkde.calibrated.pilot import _stack
+from aggkde.engine.blas import one_blas_thread
 from aggkde.engine.mixtures import improve_mixture, in_blocks, mixture_density
 from aggkde.sample import Sample
 
@@ -75,3 +77,16 @@ def test_stacking_recovers_the_shares_of_a_mixture():
     shares = _stack(held_out, np.zeros(4), np.repeat([0.7, 0.3], 1000) / 1000, 2000)
     assert shares == pytest.approx([0, 0.7, 0.3, 0], abs=0.005)
     assert shares[0] > 0
+
+
+def test_the_last_of_overlapping_fits_gives_blas_its_threads_back():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2, "blas"):
+        before, first, second = threads(), one_blas_thread(), one_blas_thread()
+        first.__enter__()
+        with second:
+            first.__exit__(None, None, None)
+            assert threads() <= {1}
+        assert threads() == before

@@ -11,6 +11,7 @@ from aggkde.calibrated.parts import KernelPart
 from aggkde.calibrated.pilot import fit_pilot
 from aggkde.calibrated.rows import MOST_ROWS, Rows
 from aggkde.checks import check_positive, check_spread
+from aggkde.engine.blas import one_blas_thread
 from aggkde.estimator import DensityEstimator, random_generator
 from aggkde.grids import grid_points, spacing
 from aggkde.sample import Sample, canonical_order
@@ -46,6 +47,7 @@ class CalibratedKDE(DensityEstimator):
         self.bounds = bounds
         self.random_state = random_state
 
+    @one_blas_thread()
     def fit(self, X: Any, y: None = None, sample_weight: Any = None) -> Self:
         """Fit to the (n, d) array or DataFrame `X`. Whole weights act as repeated rows."""
         adjust, rng = check_positive("adjust", self.adjust), random_generator(self.random_state)
