@@ -1,6 +1,6 @@
 """L2 error of CalibratedKDE and its peers on known densities, as Markdown tables.
 
-python benchmarks/accuracy.py [--replicates N] [--cache FOLDER]
+python -m benchmarks.accuracy [--replicates N] [--cache FOLDER]
 """
 
 import argparse
@@ -13,7 +13,6 @@ from itertools import product
 import getdist
 import numpy as np
 import pandas as pd
-from densities import DEVELOPMENT, HELD_OUT, Case
 from joblib import Memory
 from KDEpy.bw_selection import improved_sheather_jones
 from scipy.interpolate import RegularGridInterpolator
@@ -24,6 +23,7 @@ from aggkde import KDE, CalibratedKDE
 from aggkde.arrays import Array, Density
 from aggkde.bounds import Bounds
 from aggkde.metrics import Yardstick
+from benchmarks.densities import DEVELOPMENT, HELD_OUT, Case
 
 HALVES = {"development": DEVELOPMENT, "held-out": HELD_OUT}
 CASES = {case.name: case for case in DEVELOPMENT + HELD_OUT}

@@ -10,7 +10,7 @@ from aggkde.dashboard.settings import SOURCES, Settings
 from aggkde.plots.study import box_figure, rate_figure, ratio_figure
 from aggkde.study import PUBLISHED, Setting, precomputed
 
-SLIDES, OWN, RATE = PARTS = ("The slides' tables", "Your setting", "Error against n")
+_, OWN, RATE = PARTS = ("The slides' tables", "Your setting", "Error against n")
 RATE_SIZES = [250, 500, 1000, 2000, 4000, 8000]
 MOST_ROWS = {1: 20_000, 2: 20_000, 3: 8000, 4: 8000}  # by d, so a replicate takes seconds at most
 NAMED = {setting.name: setting for setting in PUBLISHED}
