@@ -13,6 +13,7 @@ from aggkde.arrays import Array, Density
 from aggkde.balls import Ball, LevelSpace, votes_needed
 from aggkde.bounds import Bounds
 from aggkde.checks import check_positive, check_spread
+from aggkde.engine.blas import one_blas_thread
 from aggkde.ensembles import FittedPart
 from aggkde.estimator import DensityEstimator, random_generator
 from aggkde.kernels import kernel_named
@@ -76,6 +77,7 @@ class AggregatedKDE(DensityEstimator):
         self.bounds = bounds
         self.random_state = random_state
 
+    @one_blas_thread()
     def fit(self, X: Any, y: None = None) -> Self:
         """Fit to the (n, d) array or DataFrame `X`."""
         self._check_tuning()

@@ -7,6 +7,7 @@ from scipy.optimize import minimize
 
 from aggkde.arrays import Array
 from aggkde.bounds import Box
+from aggkde.engine.blas import one_blas_thread
 from aggkde.engine.pairs import CUTOFF, DIAGONAL, FULL, NO_MOMENTS, pair_sums
 from aggkde.sample import Sample
 from aggkde.smoother import Smoother
@@ -69,6 +70,7 @@ class CrossValidation:
         gradient = (np.tensordot(pull, moments, 1) - slope * np.eye(d)) / 2
         return float(value), whitening.T @ gradient @ whitening
 
+    @one_blas_thread()
     def best_matrix(self, shape: str) -> Array:
         """Walk down a ladder of widths to find the basin, then follow the gradient in it."""
         d, scale = self.sample.dimension, self.sample.scale

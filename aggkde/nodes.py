@@ -9,6 +9,7 @@ from scipy.stats import qmc
 
 from aggkde.arrays import Array
 from aggkde.bounds import Box
+from aggkde.engine.blas import one_blas_thread
 from aggkde.engine.cells import halve_cells
 from aggkde.sample import Sample
 from aggkde.smoother import Smoother
@@ -34,6 +35,7 @@ def default_node_count(d: int) -> int:
     return 2**15 if d <= 2 else 2**16
 
 
+@one_blas_thread()
 def place_nodes(sample: Sample, matrix: Array, box: Box, count: int, seed: int = 0) -> Nodes:
     """About `count` nodes (a power of 2) in `box`, for a KDE with Gaussian bandwidth `matrix`."""
     d, centres = sample.dimension, sample.thinned(MOST_CENTRES)

@@ -1,6 +1,7 @@
 """The dashboard in Chromium, against an empty Streamlit page in the same run."""
 
 import time
+from itertools import count
 from pathlib import Path
 from statistics import median
 
@@ -72,15 +73,16 @@ def live():
         tab = open_tab(browser, ours, SHOWN)
         moves = [f"release('epsilon', {-1.5 - 0.4 * (step % 2) - step / 50})" for step in range(11)]
         report("release ε", typical(tab, moves, "changed()"), floor)
-        for name, link in ("given ε", ours), ("automatic ε", f"{ours}/?epsilon=auto&seed=100"):
-            tab = open_tab(browser, link, SHOWN)
-            for what, rows in ("the published estimators", 7), ("calibrated too", 8):
-                done = f"scene() !== sceneBefore && changed() && rows() >= {rows}"
-                report(
-                    f"new sample, {name}: {what}",
-                    typical(tab, ["press('Resample')"] * 7, done),
-                    floor,
-                )
+        n = count(4000)  # each n is a sample that the server has not seen
+        for name, query in ("given ε", ""), ("automatic ε", "&epsilon=auto"):
+            for what, rows in ("without calibrated", 7), ("every number", 8):
+                done, times = f"scene() !== sceneBefore && changed() && rows() >= {rows}", []
+                for _ in range(5):
+                    tab.goto(f"{ours}/?n={next(n)}{query}")
+                    tab.wait_for_function(SHOWN)
+                    times.append(typical(tab, ["press('Resample')"], done))
+                report(f"first Resample, {name}, {what}", median(times), floor)
+            report(f"Resample again, {name}", typical(tab, ["press('Resample')"] * 7, done), floor)
         for link in "", "?source=beta&d=4&n=8000", "?n=1000000":
             tab = open_tab(browser, f"{ours}/{link}", SHOWN)
             rest(tab)

@@ -16,7 +16,7 @@ def timed(work, repeats=5):
 
 def report(case, ours, peer, detail=""):
     ratio = f"{peer / ours:.1f}× faster" if ours < peer else f"{ours / peer:.1f}× the time"
-    print(f"{case:44} ours {ours:8.4f} s  against {peer:8.4f} s  {ratio:16} {detail}", flush=True)
+    print(f"{case:48} ours {ours:8.4f} s  against {peer:8.4f} s  {ratio:16} {detail}", flush=True)
 
 
 def run(description, *parts):

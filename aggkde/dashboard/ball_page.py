@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from aggkde.dashboard.experiments import current
+from aggkde.dashboard.controls import eta_hint
+from aggkde.dashboard.experiments import current, prepare_next_sample
 from aggkde.dashboard.live import BASE, BASES, LiveBall, slice_chooser
 from aggkde.dashboard.settings import Settings
 from aggkde.dashboard.standings import show_standings
@@ -34,6 +35,8 @@ def show_ball_page(settings: Settings) -> None:
     with right.container(gap="xsmall"):
         live.panel(("formula", "sentence", "epsilon", "eta", "point"))
         show_standings(settings, experiment)
+        eta_hint(settings)
+    prepare_next_sample(settings)
 
 
 def _toggles(settings: Settings, experiment: Experiment) -> None:

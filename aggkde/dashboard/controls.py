@@ -57,7 +57,7 @@ def sidebar(settings: Settings) -> Any:
             _distribution(settings)
         tuning = st.container()
         with st.container(horizontal=True, gap="xsmall"):
-            next_seed = {"seed": (settings.seed + 1) % (RANGES["seed"][1] + 1)}
+            next_seed = {"seed": settings.next_seed}
             st.button("Resample", on_click=change, kwargs=next_seed, type="primary", width=HALF)
             st.button("Reset", on_click=apply, args=[Settings()], width=HALF)
         with st.expander("Estimators"):
@@ -102,8 +102,11 @@ def tuning_controls(settings: Settings, experiment: Experiment) -> None:
 
 def eta_hint(settings: Settings) -> None:
     if settings.eta and len(settings.kernels) == 1 and np.ptp(np.log(settings.factors)) < 0.4:
-        st.caption("These KDEs are so alike that η changes little.")
-        st.button("Use wide factors", on_click=change, kwargs={"factors": WIDE_FACTORS})
+        with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
+            st.caption("These KDEs are so alike that η changes little.", width="stretch")
+            if st.button("Use wide factors"):
+                change(factors=WIDE_FACTORS)
+                st.rerun()  # the whole page, since the sidebar shows the factors
 
 
 def _including(options: Sequence[float], value: float) -> list[float]:

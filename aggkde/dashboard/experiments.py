@@ -1,8 +1,9 @@
 """The experiment that the settings describe, from bounded caches."""
 
 from collections.abc import Callable, Hashable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import replace
+from threading import Lock, Thread
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,6 +12,7 @@ import streamlit as st
 from aggkde.aggregated import AggregatedKDE
 from aggkde.dashboard.settings import FILE, UNPLACED, Settings, most_rows
 from aggkde.dashboard.upload import chosen_columns, current_table
+from aggkde.engine.blas import one_blas_thread
 from aggkde.engine.compiled import COMPILING
 from aggkde.engine.sums import first_run
 from aggkde.experiment import Experiment
@@ -18,6 +20,7 @@ from aggkde.sample import canonical_order
 
 T = TypeVar("T")
 LARGE = 50_000  # rows; the cache holds fewer of these
+_PREPARING = Lock()
 
 
 def working(task: str) -> Any:
@@ -34,6 +37,23 @@ def _fitted(settings: Settings) -> Experiment:
     if settings.source == FILE:
         return _from_upload(settings)
     return (_large if settings.n > LARGE else _small)(repr(identity(settings)), settings)
+
+
+def prepare_next_sample(settings: Settings) -> None:
+    """Someone who has pressed Resample will press it again. One small sample at a time, for all."""
+
+    def prepare() -> None:
+        try:
+            with suppress(ValueError), one_blas_thread():  # the page will say it, if it gets there
+                experiment = _fitted(replace(settings, seed=settings.next_seed))
+                epsilon = experiment.tuned(settings.epsilon, settings.eta).epsilon_
+                experiment.trial.standings(epsilon, settings.eta, "l1")
+        finally:
+            _PREPARING.release()
+
+    wanted = settings.seed and settings.source != FILE and settings.n <= 8000
+    if wanted and _PREPARING.acquire(blocking=False):
+        Thread(target=prepare, daemon=True).start()
 
 
 def identity(settings: Settings) -> Hashable:

@@ -80,6 +80,10 @@ class Settings:
     def votes(self) -> int:
         return votes_needed(self.estimators, self.eta)
 
+    @property
+    def next_seed(self) -> int:
+        return (self.seed + 1) % int(RANGES["seed"][1] + 1)
+
     def eta_for(self, votes: int) -> float:
         return (self.estimators - votes) / self.estimators
 

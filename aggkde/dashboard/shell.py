@@ -1,6 +1,6 @@
 """What every page starts with. A deep link runs its page alone, so each must call this."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import streamlit as st
@@ -11,6 +11,7 @@ from aggkde.dashboard.controls import eta_hint, sidebar, tuning_controls
 from aggkde.dashboard.settings import Settings
 from aggkde.dashboard.state import synchronised
 from aggkde.dashboard.text import plain_markdown
+from aggkde.engine.blas import one_blas_thread
 from aggkde.site_files import SITE
 
 PAGES = {
@@ -33,27 +34,49 @@ def page(
 
     `controls` draws the shared sidebar; `tuning` adds ε and η to it, and `hints` advice on them.
     """
-    st.set_page_config(f"{title} · aggkde", "🎯", "wide", 300)
-    st.html(STYLE)
-    settings = synchronised(title)
+    settings = _start(title)
     _navigation(title, settings)
-    try:
+    with _guarded():
         if controls:
-            with sidebar(settings):
-                place = st.container()
+            place = sidebar(settings)
+            experiment = experiments.current(settings) if tuning else None
+            with place:
+                if experiment:
+                    tuning_controls(settings, experiment)
                 if hints:
                     eta_hint(settings)
-            if tuning:
-                experiment = experiments.current(settings)
-                with place:
-                    tuning_controls(settings, experiment)
+        yield settings
+
+
+def quick_page(title: str, show: Callable[[Settings], None]) -> None:
+    """A page whose own controls rerun it without the sidebar, which halves the wait."""
+
+    @st.fragment
+    def body() -> None:
+        settings = synchronised(title)
+        _navigation(title, settings)
+        with _guarded():
+            show(settings)
+
+    with _guarded():
+        sidebar(_start(title))
+    body()
+
+
+def _start(title: str) -> Settings:
+    st.set_page_config(f"{title} · aggkde", "🎯", "wide", 300)
+    st.html(STYLE)
+    return synchronised(title)
+
+
+@contextmanager
+def _guarded() -> Iterator[None]:
+    try:
+        with one_blas_thread():
+            yield
     except ValueError as error:
         st.error(plain_markdown(error))
         st.stop()
-    try:
-        yield settings
-    except ValueError as error:
-        st.error(plain_markdown(error))
 
 
 def _navigation(title: str, settings: Settings) -> None:

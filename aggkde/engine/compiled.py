@@ -41,7 +41,7 @@ def in_chunks(work: Callable[[slice], object], rows: int, cost_per_row: float) -
     if cost <= WORTH_A_THREAD:
         work(slice(0, rows))
         return
-    size = -(-rows // max(4 * THREADS, int(cost / PER_CHUNK)))
+    size = -(-rows // max(THREADS * (4 if cost > PER_CHUNK / 8 else 1), int(cost / PER_CHUNK)))
     chunks = [slice(start, start + size) for start in range(0, rows, size)]
     with ThreadPoolExecutor(THREADS) as pool:
         done = pool.map(work, chunks)
@@ -52,8 +52,8 @@ def in_chunks(work: Callable[[slice], object], rows: int, cost_per_row: float) -
 
 @inlined
 def exp2(x: np.float32) -> np.float32:
-    """2**x for -126 < x <= 0, to 2e-7, in a form that the compiler can vectorise."""
-    whole = np.floor(x + np.float32(0.5))
+    """2**x for -125 < x <= 0, to 2e-7, in a form that the compiler can vectorise."""
+    whole = np.rint(x)
     rest = x - whole
     series = np.float32(1.3276472e-3)
     series = series * rest + np.float32(9.6755413e-3)
@@ -61,7 +61,8 @@ def exp2(x: np.float32) -> np.float32:
     series = series * rest + np.float32(2.4022120e-1)
     series = series * rest + np.float32(6.9314697e-1)
     series = series * rest + np.float32(1.0000001)
-    return series * np.int32((np.int32(whole) + 127) << 23).view(np.float32)
+    bits = np.float32(series).view(np.int32) + (np.int32(whole) << 23)  # adds to the exponent
+    return np.int32(bits).view(np.float32)
 
 
 @inlined
