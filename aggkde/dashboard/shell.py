@@ -1,5 +1,6 @@
 """What every page starts with. A deep link runs its page alone, so each must call this."""
 
+import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -24,6 +25,7 @@ PAGES = {
     "Theory": "pages/6_Theory.py",
 }
 STYLE = f"<style>{(FRONTEND / 'page.css').read_text(encoding='utf-8')}</style>"
+gc.freeze()  # the imported libraries are most of the heap, and need no collecting
 
 
 @contextmanager
@@ -66,7 +68,14 @@ def quick_page(title: str, show: Callable[[Settings], None]) -> None:
 def _start(title: str) -> Settings:
     st.set_page_config(f"{title} · aggkde", "🎯", "wide", 300)
     st.html(STYLE)
+    _collect_garbage()
     return synchronised(title)
+
+
+@st.cache_resource(ttl=20, show_spinner=False)
+def _collect_garbage() -> None:
+    """Now and then. Dropped fits hold large arrays in cycles, which Python is slow to notice."""
+    gc.collect()
 
 
 @contextmanager
