@@ -32,7 +32,7 @@ class Nodes:
 
 
 def default_node_count(d: int) -> int:
-    return 2**15 if d <= 2 else 2**16
+    return 2**15 if d <= 3 else 2**16
 
 
 @one_blas_thread()

@@ -43,8 +43,9 @@ def _log_sums(
     stack, stack_distance = np.empty(64, np.int64), np.empty(64)
     sums = np.empty(len(widths))
     widest = 0.0
-    for width in widths:
-        widest = max(widest, width * width)
+    rates = np.empty(len(widths), np.float32)
+    for m, width in enumerate(widths):
+        widest, rates[m] = max(widest, width * width), -0.5 * np.log2(np.e) / width**2
     for row in range(len(queries)):
         sums[:] = 0.0
         nearest = 3e38 if profile == GAUSSIAN else 0.0
@@ -77,8 +78,9 @@ def _log_sums(
                         sums[m] *= np.exp(0.5 * (least - nearest) / widths[m] ** 2)
                 nearest = least
             for m in range(len(widths)):
-                rate = np.float32(-0.5 * np.log2(np.e) / widths[m] ** 2)
-                total, shift = np.float32(0), np.float32(nearest)
+                if least - nearest > NEGLIGIBLE * widths[m] ** 2:
+                    continue
+                total, shift, rate = np.float32(0), np.float32(nearest), rates[m]
                 for i in range(LEAF):
                     exponent = max((squared[i] - shift) * rate, np.float32(-60))
                     total += weights[leaf, i] * exp2(exponent)
