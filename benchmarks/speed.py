@@ -2,8 +2,11 @@
 
 import subprocess
 import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
+import pandas as pd
 from KDEpy import FFTKDE
 from scipy.spatial import cKDTree
 from scipy.stats import gaussian_kde, qmc
@@ -11,11 +14,12 @@ from statsmodels.nonparametric.kernel_density import KDEMultivariate
 
 from aggkde import KDE, AggregatedKDE, CalibratedKDE
 from aggkde.aggregated import PUBLISHED_FACTORS
-from aggkde.distributions import Banana, Beta, Normal, Ring, three_modes
+from aggkde.distributions import Banana, Beta, Normal, Ring, Weibull, three_modes
 from aggkde.experiment import Experiment
 from aggkde.grids import grid_points
 from aggkde.study import PUBLISHED
 from aggkde.study.protocol import Protocol
+from aggkde.tables import write_csv
 from aggkde.tuning import epsilon_ladder
 from benchmarks.timing import report, run, timed
 
@@ -219,5 +223,22 @@ def scaling():
             print(f"{model:14} d = {d}", *cells, sep=" | ", flush=True)
 
 
+def command():
+    """Seconds for `aggkde estimate` on a CSV, from start to exit."""
+    with TemporaryDirectory() as folder:
+        source, target = Path(folder, "in.csv"), Path(folder, "out.csv")
+        for d in 1, 2, 4, 8:
+            cells, names = [], list("abcdefgh"[:d])
+            for n in 200, 4000, 10**5, 10**6:
+                write_csv(pd.DataFrame(Weibull(shape=2, d=d).sample(n), columns=names), source)
+                words = ["estimate", source, "--columns", *names, "--output", target]
+                call = [sys.executable, "-m", "aggkde", *words]
+                took = timed(lambda: subprocess.run(call, capture_output=True, check=True), 1)[0]
+                cells.append(f"n = {n}: {took:.1f}")
+            print(f"d = {d}", *cells, sep=" | ", flush=True)
+
+
 if __name__ == "__main__":
-    run(__doc__, pdf, aggregate, replicate, sweep, grid, million, scaling, calibrated, lscv)
+    run(
+        __doc__, pdf, aggregate, replicate, sweep, grid, million, scaling, command, calibrated, lscv
+    )

@@ -1,1 +1,11 @@
 """The subcommands of `aggkde`: each has `add_arguments(parser)` and `run(args)`."""
+
+import sys
+
+from aggkde.engine.compiled import COMPILING
+from aggkde.engine.sums import first_run
+
+
+def announce_compilation() -> None:
+    if first_run():
+        print(COMPILING, file=sys.stderr)

@@ -5,6 +5,8 @@ from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext
 from pathlib import Path
 
+from aggkde.commands import announce_compilation
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
@@ -46,6 +48,7 @@ def run(args: Namespace) -> None:
     )
     # Opened first, so that a bad path is refused before the fit and not after it.
     with whole_file(target) if args.output else nullcontext(sys.stdout.buffer) as file:
+        announce_compilation()
         rows = with_columns(table, {"density": analysis.density})
         write_csv(reading.restored(rows), file)
     said = f"{rows.columns[-1]!r} is the density of {', '.join(map(repr, analysis.columns))}."

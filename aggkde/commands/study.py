@@ -6,6 +6,8 @@ from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext
 from typing import Any
 
+from aggkde.commands import announce_compilation
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
@@ -33,6 +35,7 @@ def run(args: Namespace) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # how a batch queue interrupts
     # Opened first, so that a bad path is refused before the work and not after it.
     with whole_file(args.output) if args.output else nullcontext(sys.stdout.buffer) as file:
+        announce_compilation()
         try:
             for replicate in tqdm(study, "aggkde study", total, unit=" replicates", smoothing=0):
                 finished.append(replicate)
