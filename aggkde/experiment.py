@@ -70,7 +70,10 @@ class Experiment:
         """(d, 2) limits for pictures. With a known truth they stay put when the sample changes."""
         if self.truth is None:
             return self.aggregate.view()
-        low, high = np.quantile(self.truth.sample(4000), [0.002, 0.998], axis=0)
+        # Beside a spike a long tail is invisible, and would leave the rest a few pixels.
+        spike_and_tail = self.truth.has_spike and np.isinf(self.truth.support.volume)
+        shares = [0.002, 0.7 if spike_and_tail else 0.998]
+        low, high = np.quantile(self.truth.sample(4000), shares, axis=0)
         margin, support = 0.1 * (high - low), self.truth.support
         return np.column_stack(
             [np.maximum(low - margin, support.low), np.minimum(high + margin, support.high)]

@@ -160,7 +160,7 @@ def _mixture(settings: Settings) -> None:
         filled = pd.DataFrame(after, columns=COMPONENT_FIELDS, dtype=float).fillna(blank)
         change(mixture=tuple(filled.to_numpy().ravel().tolist()))
 
-    st.caption("One row a component")
+    st.caption("One row a component: weight, σ, mean")
     st.data_editor(
         rows,
         key=key,
@@ -170,7 +170,7 @@ def _mixture(settings: Settings) -> None:
         column_order=COMPONENT_FIELDS[: 2 + settings.d],
         column_config={
             name: st.column_config.NumberColumn(
-                width=60, min_value=0.001 if name in COMPONENT_FIELDS[:2] else -1e6, max_value=1e6
+                width=50, min_value=0.001 if name in COMPONENT_FIELDS[:2] else -1e6, max_value=1e6
             )
             for name in COMPONENT_FIELDS
         },

@@ -16,7 +16,7 @@ FILE = "file"
 WIDE_FACTORS = (0.5, 1.0, 1.5, 2.0, 3.0)
 LAYERS = ("bands", "votes", "true", "disc", "soft")
 MOST_FACTORS, MOST_COMPONENTS = 7, 8
-COMPONENT_FIELDS = ("weight", "σ", "x₁", "x₂", "x₃", "x₄")
+COMPONENT_FIELDS = ("w", "σ", "x₁", "x₂", "x₃", "x₄")
 RANGES = {
     "d": (1, 4),
     "n": (20, 1_000_000),
