@@ -192,3 +192,11 @@ def test_a_lone_code_does_not_cost_a_column_its_log_scale(rng):
     assert result.scales[0].log
     assert "exactly -9999" in " ".join(result.notes)
     assert np.isfinite(result.density).all()
+
+
+def test_five_point_masses_in_one_column_stay_apart(rng):
+    y = np.concatenate([rng.lognormal(3, 2, 900), np.repeat([2.0, 20, 200], 60), [0, -9999]])
+    x = np.where(np.arange(len(y)) < 300, 5.0, rng.normal(size=len(y)))
+    result = analyze(pd.DataFrame({"x": x, "y": y}), ["x", "y"], log=["y"])
+    assert len(result.scales[1].point_masses) == 5
+    assert {"x = 5", "y = 200"} <= {part.name for part in result.point_masses}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from aggkde.analysis.parts import Part
-from aggkde.analysis.scales import MOST_POINT_MASSES, Scale, displayed
+from aggkde.analysis.scales import Scale, displayed
 from aggkde.arrays import Array
 
 MOST_FITS = 6  # further parts, all small, get a plain KDE
@@ -65,7 +65,7 @@ def _keys(scales: tuple[Scale, ...], values: Array) -> Array:
     """A number for each row's combination of point masses."""
     keys = np.zeros(len(values), int)
     for scale, column in zip(scales, values.T, strict=True):
-        keys *= MOST_POINT_MASSES + 2  # a log scale may add one at 0
+        keys *= len(scale.point_masses) + 1
         for digit, mass in enumerate(scale.point_masses, 1):
             keys[column == mass] += digit
     return keys
