@@ -82,8 +82,8 @@ class Experiment:
     @lazy
     def view_note(self) -> str:
         """A sentence on the rows of a table that pictures leave out, if there are any."""
-        outside = np.count_nonzero(~Box(*self.view.T).contains(self.points))
-        if self.truth is not None or not outside:
+        outside = self.truth is None and np.count_nonzero(~Box(*self.view.T).contains(self.points))
+        if not outside:
             return ""
         return f"Far outside this view: {outside:,} of the {len(self.points):,} rows."
 

@@ -10,6 +10,11 @@ from aggkde.arrays import Array
 from aggkde.engine.sums import GAUSSIAN, TRIANGULAR
 
 
+def sphere_area(d: int) -> float:
+    """Of the unit sphere in d dimensions. The ball inside has 1/d of it as its volume."""
+    return 2 * pi ** (d / 2) / gamma(d / 2)
+
+
 @dataclass(frozen=True)
 class Kernel:
     """At bandwidth 1: a standard Gaussian, or a compact kernel of radius 1."""
@@ -32,7 +37,7 @@ class Kernel:
 
     def integral(self, d: int, power: int = 1, moment: int = 0) -> float:
         """∫ |x|^moment · height^power over d dimensions."""
-        sphere, order = 2 * pi ** (d / 2) / gamma(d / 2), d + moment
+        sphere, order = sphere_area(d), d + moment
         if self.profile == GAUSSIAN:
             return sphere * gamma(order / 2) * (2 / power) ** (order / 2) / 2
         if self.profile == TRIANGULAR:

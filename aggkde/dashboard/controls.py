@@ -194,7 +194,7 @@ def _file(settings: Settings) -> None:
         **bound("set_columns", names, upload.choose_columns),
     )
     rows = len(table.frame)
-    complete = np.isfinite(table.frame[names].to_numpy(float, na_value=np.nan)).all(axis=1).sum()
+    complete = len(table.complete_rows(names))
     note = f"{rows:,} rows" + f", less {rows - complete:,} with a missing value" * int(
         complete < rows
     )

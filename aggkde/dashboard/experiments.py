@@ -47,7 +47,8 @@ def prepare_next_sample(settings: Settings) -> None:
             with suppress(ValueError), one_blas_thread():  # the page will say it, if it gets there
                 experiment = _fitted(replace(settings, seed=settings.next_seed))
                 epsilon = experiment.tuned(settings.epsilon, settings.eta).epsilon_
-                experiment.trial.standings(epsilon, settings.eta, "l1")
+                if not experiment.is_measured:
+                    experiment.trial.standings(epsilon, settings.eta, "l1")
         finally:
             _PREPARING.release()
 
@@ -96,8 +97,7 @@ def _from_upload(settings: Settings) -> Experiment:
     if table is None or not names:
         st.info("Choose a file and its columns in the sidebar.", icon=":material/upload_file:")
         st.stop()
-    points = table.frame[names].to_numpy(float, na_value=np.nan)
-    points = points[np.isfinite(points).all(axis=1)]
+    points = table.complete_rows(names)
     if not len(points):
         raise ValueError("No row has a number in all of the chosen columns.")
     if len(points) > most_rows(len(names)):
@@ -111,7 +111,7 @@ def _unfitted(settings: Settings) -> AggregatedKDE:
         kernel=settings.kernels,
         bandwidth=settings.rule,
         shape=settings.matrix,
-        factors=[factor * settings.adjust for factor in settings.factors],
+        factors=settings.adjusted_factors,
         split=settings.split,
         bounds=settings.bounds,
         random_state=settings.seed,

@@ -4,12 +4,12 @@ Nothing in it depends on ε, η or x's place in the plane, so each sample and vi
 """
 
 import json
-from math import gamma, pi
 from typing import Any
 
 import numpy as np
 
 from aggkde.arrays import Array
+from aggkde.kernels import sphere_area
 from aggkde.planes import Plane
 
 MOST_DOTS = 3000
@@ -39,7 +39,7 @@ def soft_scene(plane: Plane, key: str) -> bytes:
     """The calibrated estimator's ball, measured by its pilot density in place of volume."""
     model, points = plane.experiment.calibrated, plane.experiment.points
     calibration = model.calibration_
-    header = {"unit": 1, "soft": {"epsilon": calibration.epsilon, "cushion": calibration.cushion}}
+    header = {"unit": 1, "soft": {"epsilon": calibration.epsilon}}
     arrays = {
         "grid": model.levels(plane.points).astype(np.float32),
         "data": calibration.data_levels.astype(np.float32),
@@ -80,7 +80,7 @@ def _pack(
         "key": key,
         "axes": [axis.tolist() for axis in plane.axes],
         "columns": plane.columns,
-        "unitBall": pi ** (d / 2) / gamma(d / 2 + 1),
+        "unitBall": sphere_area(d) / d,
         "arrays": {name: [each.itemsize, *each.shape] for name, each in arrays.items()},
     }
     text = json.dumps(header).encode()

@@ -77,6 +77,10 @@ class Settings:
         return len(self.kernels) * len(self.factors)
 
     @property
+    def adjusted_factors(self) -> tuple[float, ...]:
+        return tuple(factor * self.adjust for factor in self.factors)
+
+    @property
     def votes(self) -> int:
         return votes_needed(self.estimators, self.eta)
 

@@ -89,10 +89,11 @@ def _guarded() -> Iterator[None]:
 
 
 def _navigation(title: str, settings: Settings) -> None:
+    query = settings.to_query()
     with st.container(horizontal=True, gap="xxsmall", key="navigation"):
         for name, script in PAGES.items():
             st.page_link(
                 st.Page(SITE / script, default=script == "app.py"),
                 label=f"**{name}**" if name == title else name,
-                query_params=settings.to_query(),
+                query_params=query,
             )

@@ -121,7 +121,7 @@ def _setting(settings: Settings) -> Setting:
         kernels=settings.kernels,
         bandwidth=settings.rule,
         shape=settings.matrix,
-        factors=tuple(factor * settings.adjust for factor in settings.factors),
+        factors=settings.adjusted_factors,
         epsilon=settings.epsilon or "auto",
         eta=settings.eta,
         split=settings.split,

@@ -4,10 +4,12 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import uuid4
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
 from aggkde.analysis import suggest_columns
+from aggkde.arrays import Array
 from aggkde.dashboard.text import plain_markdown
 from aggkde.tables import Reading, read_with_report
 
@@ -26,6 +28,11 @@ class Table:
     file: File | None = None  # None for an example
     reading: Reading | None = None
     token: str = field(default_factory=lambda: uuid4().hex)  # stands for the contents in cache keys
+
+    def complete_rows(self, names: list[str]) -> Array:
+        """The rows that have a finite number in each of these columns."""
+        points = self.frame[names].to_numpy(float, na_value=np.nan)
+        return points[np.isfinite(points).all(axis=1)]
 
 
 def current_table() -> Table | None:

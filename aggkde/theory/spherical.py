@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import gamma, pi
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from scipy.optimize import brentq
 
 from aggkde.arrays import Array
 from aggkde.checks import check_positive
+from aggkde.kernels import sphere_area
 
 FAMILIES: dict[str, Callable[[int], Any]] = {
     "Normal": lambda d: stats.multivariate_normal(np.zeros(d)),
@@ -34,7 +34,7 @@ def shell_volumes(family: str, d: int, radius: float, shares: Any) -> ShellVolum
     shares = np.asarray(shares, float)
     if family not in FAMILIES or not ((shares > 0) & (shares < 1)).all():
         raise ValueError(f"Choose one of {', '.join(FAMILIES)}, and ε between 0 and f(x).")
-    distribution, sphere = FAMILIES[family](d), 2 * pi ** (d / 2) / gamma(d / 2)
+    distribution, sphere = FAMILIES[family](d), sphere_area(d)
 
     def height(radii: Any) -> Any:
         return np.reshape(distribution.pdf(np.outer(radii, np.eye(d)[0])), np.shape(radii))
